@@ -1,0 +1,3 @@
+from isingbench.bench.commands import main
+
+main()

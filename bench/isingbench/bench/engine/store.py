@@ -1,0 +1,110 @@
+"""The result store: raw outcomes in one SQLite file, written by the driver alone."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from isingbench.bench.engine.trials import OUTCOME, Outcomes
+from isingbench.datasets.errors import InputError
+
+FORMAT = 1
+FILE_NAME = "store.sqlite"
+
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE IF NOT EXISTS streams (key TEXT PRIMARY KEY, description TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS outcomes (
+    key TEXT NOT NULL, start INTEGER NOT NULL, stop INTEGER NOT NULL, records BLOB NOT NULL,
+    PRIMARY KEY (key, start)
+);
+CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS runs (manifest TEXT NOT NULL);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+def refuse_newer(found: int, where: Path) -> None:
+    if found > FORMAT:
+        raise InputError(
+            f"{where} has format {found}, from a newer isingbench; this one reads up to {FORMAT}. "
+            "It is untouched. Upgrade, or use another folder."
+        )
+
+
+def check_format(folder: Path) -> None:
+    path = folder / FILE_NAME
+    if path.exists():
+        with _explained(path), closing(sqlite3.connect(path, timeout=60)) as connection:
+            refuse_newer(connection.execute("PRAGMA user_version").fetchone()[0], path)
+
+
+@contextmanager
+def _explained(path: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise InputError(f"Cannot use the store {path}: {error}. What it held before is kept.") from error
+
+
+@contextmanager
+def open_store(folder: Path | None) -> Iterator["Store"]:
+    """The folder's store, or one in memory. Whatever ends the run, finished work is committed."""
+    path = ":memory:" if folder is None else folder / FILE_NAME
+    with _explained(path), closing(sqlite3.connect(path, timeout=60, check_same_thread=False)) as connection:
+        if not connection.execute("PRAGMA user_version").fetchone()[0]:
+            connection.executescript(_SCHEMA)
+        try:
+            yield Store(connection)
+        finally:
+            connection.commit()
+
+
+class Store:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def commit(self) -> None:
+        self._connection.commit()
+
+    def missing(self, key: str, count: int) -> list[range]:
+        """The runs of trials below `count` that are not stored."""
+        gaps, covered = [], 0
+        query = "SELECT start, stop FROM outcomes WHERE key = ? AND start < ? ORDER BY start"
+        for start, stop in (*self._connection.execute(query, (key, count)), (count, count)):
+            if start > covered:
+                gaps.append(range(covered, start))
+            covered = max(covered, stop)
+        return gaps
+
+    def describe(self, key: str, description: dict[str, Any]) -> None:
+        self._connection.execute(
+            "INSERT OR IGNORE INTO streams VALUES (?, ?)", (key, json.dumps(description))
+        )
+
+    def add(self, key: str, start: int, outcomes: Outcomes) -> None:
+        row = (key, start, start + len(outcomes), outcomes.tobytes())
+        self._connection.execute("INSERT INTO outcomes VALUES (?, ?, ?, ?)", row)
+
+    def load(self, key: str, count: int) -> Outcomes:
+        outcomes = np.empty(count, OUTCOME)
+        query = "SELECT start, stop, records FROM outcomes WHERE key = ? AND start < ?"
+        for start, stop, records in self._connection.execute(query, (key, count)):
+            outcomes[start:stop] = np.frombuffer(records, OUTCOME)[: count - start]
+        return outcomes
+
+    def answer(self, key: str) -> Any:
+        """A stored cutoff, limit or timing, or None."""
+        row = self._connection.execute("SELECT value FROM answers WHERE key = ?", (key,)).fetchone()
+        return None if row is None else json.loads(row[0])
+
+    def add_answer(self, key: str, value: Any) -> None:
+        self._connection.execute("INSERT INTO answers VALUES (?, ?)", (key, json.dumps(value)))
+
+    def add_run(self, manifest: dict[str, Any]) -> None:
+        self._connection.execute("INSERT INTO runs VALUES (?)", (json.dumps(manifest),))

@@ -1,0 +1,64 @@
+"""Samples and true edges as CSV files, for other tools."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from isingbench.datasets import InputError, IsingModel, Samples, Scenario
+from isingbench.datasets.changes import differing_edges
+from isingbench.datasets.samples import Integers
+from isingbench.datasets.seeds import derived_key
+from isingbench.reports.files import csv_text
+
+_FILES = ("samples", "edges", "changed_samples", "changed_edges", "difference")
+_BLOCK_SPINS = 2**22
+
+
+def export_samples(
+    scenario: Scenario, n: int, seed: int, folder: Path, changed: bool, overwrite: bool
+) -> list[Path]:
+    """P's rows and edges; if `changed`, also Q's, and the edges in which they differ."""
+    paths = {name: folder / f"{name}.csv" for name in _FILES}
+    if not overwrite and (present := [path for path in paths.values() if path.exists()]):
+        raise InputError(f"{present[0]} exists. Choose another --out, or add --force.")
+    model = scenario.model
+    names = np.array(model.names or [f"x{node}" for node in range(model.p)], object)
+    first = model.sample(max(1, round(n * scenario.ratio)) if changed else n, derived_key(seed, "first"))
+    contents = {"samples": _rows(first, names), "edges": _network(model, names)}
+    if changed:
+        other = next(iter(scenario.alternatives.values()))
+        contents["changed_samples"] = _rows(other.sample(n, derived_key(seed, "second")), names)
+        contents["changed_edges"] = _network(other, names)
+        contents["difference"] = iter([csv_text(_pairs(differing_edges(model, other), names)).encode()])
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, path in paths.items():
+        path.unlink(missing_ok=True)
+        if name in contents:
+            with path.open("wb") as file:
+                file.writelines(contents[name])
+    return [paths[name] for name in contents]
+
+
+def _pairs(edges: Integers, names: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame({"source": names[edges[:, 0]], "target": names[edges[:, 1]]})
+
+
+def _network(model: IsingModel, names: np.ndarray) -> Iterator[bytes]:
+    """The format of `test --reference`: a node's edge to itself is its field."""
+    loops = np.flatnonzero(model.fields)
+    table = _pairs(np.vstack([model.edges, np.column_stack([loops, loops])]), names)
+    yield csv_text(table.assign(weight=np.append(model.weights, model.fields[loops]))).encode()
+
+
+def _rows(samples: Samples, names: np.ndarray) -> Iterator[bytes]:
+    """Coded 0 and 1. Every cell is two bytes, so a block of text is one array operation."""
+    yield csv_text(pd.DataFrame(columns=names)).encode()
+    depth = max(1, _BLOCK_SPINS // (64 * samples.p))
+    for start in range(0, len(samples.words), depth):
+        block = Samples(samples.words[start : start + depth], min(64 * depth, samples.n - 64 * start))
+        text = np.full((*block.shape, 2), ord(","), np.uint8)
+        text[:, :, 0] = (np.asarray(block) > 0) + np.uint8(ord("0"))
+        text[:, -1, 1] = ord("\n")
+        yield text.tobytes()

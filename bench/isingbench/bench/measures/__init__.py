@@ -1,0 +1,1 @@
+"""What a study measures, from the raw outcomes of trials."""

@@ -1,0 +1,37 @@
+"""Cutoffs learnt from calibration trials. A test rejects when its score is above the cutoff."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from isingbench.bench.measures.intervals import Interval, quantile
+from isingbench.datasets.samples import Floats
+
+_CANDIDATES = 2000  # of each sample's values; the risk moves by under 0.001 between neighbours
+
+
+def level_cutoff(nulls: Sequence[Floats], level: float) -> Interval:
+    """The least cutoff that a fresh score from any null exceeds with chance at most `level`."""
+    cutoffs = [
+        quantile(scores, math.ceil((1 - level) * (len(scores) + 1) - 1e-9), 1 - level) for scores in nulls
+    ]
+    return max(cutoffs, key=lambda cutoff: cutoff.value)
+
+
+def best_cutoff(nulls: Sequence[Floats], alternatives: Sequence[Floats]) -> float:
+    """The cutoff with the least worst type I plus worst type II error."""
+    ordered = [np.sort(scores) for scores in (*nulls, *alternatives)]
+    step = max(1, len(ordered[0]) // _CANDIDATES)
+    candidates = np.unique(np.concatenate([scores[::-step] for scores in ordered]))
+    accepted = np.array([np.searchsorted(scores, candidates, "right") for scores in ordered])
+    errors = accepted[len(nulls) :].max(axis=0) - accepted[: len(nulls)].min(axis=0)
+    tied = np.flatnonzero(errors == errors.min())
+    at = tied[len(tied) // 2]
+    chosen = candidates[at]
+    following = min(
+        (scores[i] for scores, i in zip(ordered, accepted[:, at], strict=True) if i < len(scores)),
+        default=chosen,
+    )
+    midpoint = chosen / 2 + following / 2  # leaves room on both sides where the samples are far apart
+    return float(midpoint if midpoint < following else chosen)

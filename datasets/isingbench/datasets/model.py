@@ -1,0 +1,133 @@
+"""The Ising model."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from isingbench.datasets.errors import InputError, whole_number
+from isingbench.datasets.graphs import component_labels, dense_couplings
+from isingbench.datasets.samplers import Sampler, draw_words, samplers_for
+from isingbench.datasets.samples import MAX_ROWS, Batch, Floats, Integers, Samples
+from isingbench.datasets.seeds import Seed, stream_key
+
+MAX_NODES = 10_000_000
+MAX_SAMPLE_BYTES = 2**33
+
+
+class IsingModel:
+    """P(x) ∝ exp(Σ weights·x_i x_j + Σ fields·x_i) on {±1}^p. Immutable.
+
+    `edges` is (k, 2) and 0-based. `weights` and `fields` are each a number or one value an edge or node.
+    An edge of weight 0 is no edge.
+    """
+
+    def __init__(
+        self,
+        p: int,
+        edges: ArrayLike,
+        weights: ArrayLike,
+        fields: ArrayLike | None = None,
+        names: Iterable[object] | None = None,
+    ) -> None:
+        self.p = whole_number("p", p, 1, MAX_NODES)
+        pairs = _checked_edges(edges, self.p)
+        couplings = _checked_values("weights", weights, len(pairs))
+        self.edges: Integers = _frozen(pairs[couplings != 0])
+        self.weights: Floats = _frozen(couplings[couplings != 0])
+        self.fields: Floats = _frozen(_checked_values("fields", 0.0 if fields is None else fields, self.p))
+        self.names = None if names is None else tuple(str(name) for name in names)
+        if self.names is not None and not len(self.names) == len(set(self.names)) == self.p:
+            raise InputError(f"names must hold {self.p} different names, one a node.")
+
+    def sample(self, n: int, rng: Seed = None) -> Samples:
+        """n independent, exact rows. With one seed, fewer rows are the first rows of more."""
+        return Samples(self._draw(n, stream_key(rng), 0, 1)[0], int(n), self.names)
+
+    def sample_trials(self, n: int, key: int, trials: range) -> Batch:
+        """n rows for each trial. A trial's rows depend on `key` and its number alone."""
+        return Batch(self._draw(n, key, trials.start, len(trials)), int(n))
+
+    def check_sampleable(self) -> None:
+        """Raise now the error that sampling would raise later, if the model is too cold."""
+        if np.bincount(self.edges.ravel(), np.repeat(np.tanh(np.abs(self.weights)), 2), self.p).max() >= 1:
+            self.sample(512, rng=0)
+
+    def _draw(self, n: int, key: int, first: int, trials: int) -> NDArray[np.uint64]:
+        n = whole_number("n", n, 1, MAX_ROWS)
+        if trials * n * self.p > 8 * MAX_SAMPLE_BYTES:
+            raise InputError(f"{n} rows of {self.p} spins are past the limit of 8 GiB for one sample.")
+        return draw_words(self._samplers, self.p, n, key, first, trials)
+
+    @cached_property
+    def _samplers(self) -> tuple[Sampler, ...]:
+        return samplers_for(self.edges, self.weights, self.fields)
+
+    @cached_property
+    def degrees(self) -> Integers:
+        return np.bincount(self.edges.ravel(), minlength=self.p)
+
+    @cached_property
+    def is_forest(self) -> bool:
+        return len(self.edges) == self.p - len(np.unique(component_labels(self.p, self.edges)))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of everything that decides the model's samples."""
+        parts = (self.edges, self.weights, self.fields)
+        return hashlib.sha256(b"|".join(part.tobytes() for part in parts)).hexdigest()
+
+    def couplings(self) -> Floats:
+        """The symmetric (p, p) matrix of weights."""
+        return dense_couplings(self.p, self.edges, self.weights)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, IsingModel) and (self.fingerprint, self.names) == (
+            other.fingerprint,
+            other.names,
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.fingerprint)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return IsingModel, (self.p, self.edges, self.weights, self.fields, self.names)
+
+    def __repr__(self) -> str:
+        return f"IsingModel(p={self.p}, {len(self.edges)} edges{', fields' if self.fields.any() else ''})"
+
+
+def _frozen(values: NDArray[Any]) -> NDArray[Any]:
+    values.flags.writeable = False
+    return values
+
+
+def _checked_edges(edges: ArrayLike, p: int) -> Integers:
+    given = np.asarray(edges)
+    if given.size == 0:
+        return np.empty((0, 2), np.int64)
+    whole = given.dtype.kind in "iu" or (given.dtype.kind == "f" and (given == np.round(given)).all())
+    if given.ndim != 2 or given.shape[1] != 2 or not whole:
+        raise InputError(f"edges must be whole numbers of shape (k, 2), not {given.dtype} of {given.shape}.")
+    if given.min() < 0 or given.max() >= p:
+        outside = given[(given < 0) | (given >= p)][0]
+        raise InputError(f"An edge names node {outside}, but nodes run from 0 to {p - 1}.")
+    pairs = np.ascontiguousarray(np.sort(given, axis=1), np.int64)
+    if (loops := pairs[:, 0] == pairs[:, 1]).any():
+        raise InputError(f"An edge joins node {pairs[loops][0, 0]} to itself.")
+    codes = np.sort(pairs[:, 0] * p + pairs[:, 1])
+    if (repeats := codes[1:] == codes[:-1]).any():
+        raise InputError(f"The edge {divmod(int(codes[1:][repeats][0]), p)} is listed twice.")
+    return pairs
+
+
+def _checked_values(name: str, values: ArrayLike, count: int) -> Floats:
+    given = np.asarray(values)
+    if given.dtype.kind not in "biuf" or given.shape not in ((), (count,)):
+        raise InputError(f"{name} must be one number or {count} of them, not {given.dtype} of {given.shape}.")
+    if not np.isfinite(given).all():
+        raise InputError(f"{name} must be finite.")
+    return np.full(count, given, np.float64) + 0.0  # -0.0 would change the fingerprint

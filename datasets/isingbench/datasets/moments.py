@@ -1,0 +1,70 @@
+"""A model's means and pair correlations: exact on a forest or a small model, otherwise simulated."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from isingbench.datasets.model import IsingModel
+from isingbench.datasets.samplers.forests import RootedForest, root_forest
+from isingbench.datasets.samplers.tables import state_probabilities
+from isingbench.datasets.samples import Batch, Counts, Floats
+
+ENUMERATED_NODES = 14
+SIMULATED_ROWS = 2**21  # a standard error of at most 0.0007
+_KEY = 0x15_1B_6B_E4C4  # fixed, so that a model has one set of moments
+
+
+@lru_cache(maxsize=8)
+def edge_moments(model: IsingModel) -> Floats:
+    """E x_i x_j for each of the model's edges."""
+    i, j = model.edges.T
+    if model.is_forest:
+        forest, means, slopes = _regressions(model)
+        is_child = np.full(model.p, -1)
+        is_child[forest.children] = forest.parents
+        child, parent = np.where(is_child[i] == j, (i, j), (j, i))
+        return np.asarray(slopes[child] * (1 - means[parent] ** 2) + means[i] * means[j])
+    if model.p <= ENUMERATED_NODES:
+        return pair_moments(model)[i, j]
+    return _simulated(model, lambda batch: batch.edge_sums(model.edges))
+
+
+@lru_cache(maxsize=2)
+def pair_moments(model: IsingModel) -> Floats:
+    """(p, p): E x_i x_j for all pairs."""
+    if model.is_forest:
+        forest, means, slopes = _regressions(model)
+        covariance = np.diag(1 - means**2)
+        for child, parent in zip(forest.children, forest.parents, strict=True):
+            row = slopes[child] * covariance[parent]  # zero at nodes that come later
+            row[child] = covariance[child, child]
+            covariance[child] = covariance[:, child] = row
+        return covariance + np.outer(means, means)
+    if model.p <= ENUMERATED_NODES:
+        states, chances = enumeration(model)
+        return np.asarray((states.T * chances) @ states)
+    return _simulated(model, Batch.pair_sums)
+
+
+def enumeration(model: IsingModel) -> tuple[Floats, Floats]:
+    """Every state of a small model, and its probability."""
+    states = (np.arange(2**model.p)[:, None] >> np.arange(model.p) & 1) * 2.0 - 1
+    return states, state_probabilities(model.couplings(), model.fields)
+
+
+def _regressions(model: IsingModel) -> tuple[RootedForest, Floats, Floats]:
+    """Each node's mean, and the slope of its mean given its parent."""
+    forest = root_forest(model.edges, model.weights, model.fields)
+    given_plus, given_minus = np.tanh(forest.fields + forest.weights), np.tanh(forest.fields - forest.weights)
+    means, slopes = (given_plus + given_minus) / 2, (given_plus - given_minus) / 2
+    if model.fields.any():
+        for child, parent in zip(forest.children, forest.parents, strict=True):
+            means[child] += slopes[child] * means[parent]
+    return forest, means, slopes
+
+
+def _simulated(model: IsingModel, count: Callable[[Batch], Counts]) -> Floats:
+    rows = 2**14
+    parts = (model.sample_trials(rows, _KEY, range(part, part + 1)) for part in range(SIMULATED_ROWS // rows))
+    return np.asarray(sum(count(batch)[0] for batch in parts)) / SIMULATED_ROWS

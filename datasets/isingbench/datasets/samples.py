@@ -1,0 +1,209 @@
+"""Binary rows, packed 64 to a word, and the counts that methods need from them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from isingbench.datasets.compiling import kernel
+from isingbench.datasets.errors import InputError
+from isingbench.datasets.lanes import WIDTH, load, popcount, splat, store
+
+Words = NDArray[np.uint64]
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Counts = NDArray[np.int32]
+Flags = NDArray[np.bool_]
+
+MAX_ROWS = 2**30  # sums over rows fit 32 bits
+MAX_PAIRED_NODES = 20_000
+
+# What `Samples.pack` met besides 1.
+SAW_MINUS_ONE, SAW_ZERO, SAW_OTHER = 1, 2, 4
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """n rows of p spins. Bit b of `words[w, i]` is set when spin i of row 64w + b is +1; spare bits are 0."""
+
+    words: Words
+    n: int
+    names: tuple[str, ...] | None = None
+
+    @classmethod
+    def pack(cls, values: NDArray[Any], names: tuple[str, ...] | None = None) -> tuple["Samples", int]:
+        """Pack an (n, p) array, reading 1 as +1 and all else as -1. Also says what else it saw."""
+        n, p = values.shape
+        words = np.zeros((-(-n // 64), p), np.uint64)
+        seen = _pack(np.ascontiguousarray(values), words)
+        return cls(words, n, names), seen
+
+    @property
+    def p(self) -> int:
+        return int(self.words.shape[1])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.n, self.p
+
+    def __len__(self) -> int:
+        return self.n
+
+    def __repr__(self) -> str:
+        return f"Samples(n={self.n}, p={self.p})"
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        """The rows as (n, p) float64 of ±1."""
+        x = np.empty(self.shape)
+        _unpack(self.words, x)
+        return x if dtype is None else x.astype(dtype, copy=False)
+
+    def batch(self) -> "Batch":
+        return Batch(self.words[None], self.n)
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Several trials of n rows each: `words[t]` is laid out as in `Samples`."""
+
+    words: Words
+    n: int
+
+    @property
+    def p(self) -> int:
+        return int(self.words.shape[2])
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __getitem__(self, trial: int) -> Samples:
+        return Samples(self.words[trial], self.n)
+
+    def halves(self) -> tuple["Batch", "Batch"]:
+        """Each trial's even rows and its odd rows."""
+        even = np.uint64(0x5555555555555555)
+        # Rows are scattered in the words, but every count ignores cleared bits wherever they lie.
+        return _Scattered(self.words & even, (self.n + 1) // 2), _Scattered(self.words & ~even, self.n // 2)
+
+    def sums(self) -> Counts:
+        """(trials, p): the sum of each spin over rows."""
+        sums = np.empty((len(self), self.p), np.int32)
+        _sums(self.words, self.n, sums)
+        return sums
+
+    def edge_sums(self, pairs: Integers) -> Counts:
+        """(trials, k): the sum of x_i x_j over rows, for each of k pairs."""
+        sums = np.empty((len(self), len(pairs)), np.int32)
+        if not _edge_sums(self.words, self.n, pairs, sums):
+            raise InputError(f"A pair names a node outside 0 to {self.p - 1}.")
+        return sums
+
+    def pair_sums(self) -> Counts:
+        """(trials, p, p): the sum of x_i x_j over rows, for all pairs."""
+        trials, _, p = self.words.shape
+        if p > MAX_PAIRED_NODES:
+            raise InputError(f"Counting all pairs is limited to p = {MAX_PAIRED_NODES:,}, and p is {p:,}.")
+        padded = -(-p // WIDTH) * WIDTH
+        sums = np.empty(
+            (trials, padded, padded + WIDTH), np.int32
+        )  # the spare columns keep rows from aliasing
+        _pair_sums(self.words, self.n, sums)
+        return sums[:, :p, :p]
+
+
+class _Scattered(Batch):
+    def __getitem__(self, trial: int) -> Samples:
+        raise TypeError("Half of a batch offers counts only.")
+
+
+@kernel
+def _pack(values: NDArray[Any], words: Words) -> int:
+    minus_ones = zeros = ones = 0
+    for row in range(values.shape[0]):
+        cells, word, bit = values[row], words[row >> 6], np.uint64(1) << np.uint64(row & 63)
+        for i in range(len(cells)):
+            word[i] |= bit if cells[i] == 1 else np.uint64(0)
+            ones += cells[i] == 1
+            zeros += cells[i] == 0
+            minus_ones += cells[i] == -1
+    others = values.size - ones - zeros - minus_ones
+    return SAW_MINUS_ONE * (minus_ones > 0) + SAW_ZERO * (zeros > 0) + SAW_OTHER * (others > 0)
+
+
+@kernel
+def _unpack(words: Words, x: Floats) -> None:
+    n, p = x.shape
+    whole = p - p % WIDTH
+    bits = x.view(np.uint64)
+    minus_one, sign = np.uint64(0xBFF0000000000000), np.uint64(1 << 63)
+    for row in range(n):
+        word, shift = row >> 6, 63 - (row & 63)
+        for i in range(0, whole, WIDTH):
+            store(bits, row * p + i, ((load(words, word * p + i) << shift) & sign) ^ minus_one)
+        for i in range(whole, p):
+            bits[row, i] = ((words[word, i] << np.uint64(shift)) & sign) ^ minus_one
+
+
+@kernel
+def _sums(words: Words, n: int, sums: Counts) -> None:
+    for trial in range(words.shape[0]):
+        total = sums[trial]
+        for i in range(len(total)):
+            total[i] = -n
+        for w in range(words.shape[1]):
+            word = words[trial, w]
+            for i in range(len(total)):
+                total[i] += 2 * popcount(word[i])
+
+
+@kernel
+def _edge_sums(words: Words, n: int, pairs: Integers, sums: Counts) -> bool:
+    trials, depth, p = words.shape
+    for e in range(len(pairs)):
+        if not (0 <= pairs[e, 0] < p and 0 <= pairs[e, 1] < p):
+            return False
+    for trial in range(trials):
+        total = sums[trial]
+        for e in range(len(pairs)):
+            total[e] = n
+        for w in range(depth):
+            word = words[trial, w]
+            for e in range(len(pairs)):
+                total[e] -= 2 * popcount(word[np.uint64(pairs[e, 0])] ^ word[np.uint64(pairs[e, 1])])
+    return True
+
+
+@kernel
+def _pair_sums(words: Words, n: int, sums: Counts) -> None:
+    trials, depth, p = words.shape
+    _, padded, stride = sums.shape
+    # Eight nodes' words lie together, so that a tile of pairs reads two short runs of memory.
+    panels = np.zeros(padded * depth, np.uint64)
+    whole = p - p % WIDTH
+    for trial in range(trials):
+        for w in range(depth):
+            for i in range(0, whole, WIDTH):
+                store(panels, i * depth + w * WIDTH, load(words, (trial * depth + w) * p + i))
+            for i in range(whole, p):
+                panels[whole * depth + w * WIDTH + i - whole] = words[trial, w, i]
+        for i in range(0, padded, 4):
+            left = (i - i % WIDTH) * depth + i % WIDTH
+            for j in range(0, i + 1, WIDTH):
+                a = b = c = d = splat(0)
+                for w in range(0, depth * WIDTH, WIDTH):
+                    right, at = load(panels, j * depth + w), np.uint64(left + w)
+                    a += popcount(right ^ panels[at])
+                    b += popcount(right ^ panels[at + np.uint64(1)])
+                    c += popcount(right ^ panels[at + np.uint64(2)])
+                    d += popcount(right ^ panels[at + np.uint64(3)])
+                corner, rows = (trial * padded + i) * stride + j, splat(n)
+                store(sums, corner, rows - (a << 1))
+                store(sums, corner + stride, rows - (b << 1))
+                store(sums, corner + 2 * stride, rows - (c << 1))
+                store(sums, corner + 3 * stride, rows - (d << 1))
+        square = sums[trial]
+        for i in range(0, padded, WIDTH):
+            for j in range(i):
+                for lane in range(WIDTH):
+                    square[np.uint64(j), np.uint64(i + lane)] = square[np.uint64(i + lane), np.uint64(j)]

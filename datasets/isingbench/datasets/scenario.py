@@ -1,0 +1,138 @@
+"""A scenario: P, and the changed and unchanged models that a method must tell apart."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from isingbench.datasets.changes import CHANGES, PLACEMENTS, changed
+from isingbench.datasets.contract import Block, Dataset, Family, Widget
+from isingbench.datasets.errors import InputError, unknown, whole_number
+from isingbench.datasets.model import IsingModel
+from isingbench.datasets.registry import DATASETS
+from isingbench.datasets.samples import Flags, Integers
+from isingbench.datasets.seeds import derived_key
+from isingbench.datasets.widgets import edge_block
+
+UNCHANGED = "unchanged"
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """P is `copies` independent blocks, of which any `changed` may turn from P0 into Q0."""
+
+    block: Block
+    copies: int
+    changed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    model: IsingModel
+    change: str
+    s: int
+    tolerance: float
+    nulls: Mapping[str, IsingModel]  # `UNCHANGED` first, then the changes that are tolerated
+    alternatives: Mapping[str, IsingModel]
+    known: bool  # whether methods may be given P itself
+    ratio: float  # rows in the first sample for each row in the second
+    ensemble: Ensemble | None  # where the lower limits apply
+
+
+def tolerated_edges(s: int, tolerance: float) -> int:
+    return math.floor(tolerance * s + 1e-9)
+
+
+def build_family(dataset: str | Dataset[Any], seed: int = 0, **parameters: Any) -> Family | Widget:
+    """What a dataset builds for a seed. The graph does not depend on s, nor on the weights."""
+    found = DATASETS.find(dataset)
+    return found.build(np.random.default_rng(derived_key(seed, found.name)), **parameters)
+
+
+def build_scenario(
+    family: Family | Widget,
+    s: int,
+    change: str | None = None,
+    alternatives: Sequence[str] = PLACEMENTS,
+    tolerance: float = 0.0,
+    known: bool = True,
+    seed: int = 0,
+) -> Scenario:
+    """P with one Q for each placement in `alternatives`. `change` defaults to the dataset's own."""
+    s = whole_number("s", s, 1, 10**9)
+    if change is not None and change not in CHANGES:
+        raise unknown("change", change, CHANGES)
+    for placement in alternatives:
+        if placement not in PLACEMENTS:
+            raise unknown("alternative", placement, PLACEMENTS)
+    if not 0 <= tolerance < 1:
+        raise InputError(f"tolerance must be at least 0 and below 1, not {tolerance}.")
+    if isinstance(family, Widget):
+        return _lifted(family, s, change, tolerance, known, seed)
+
+    change, model = change or "delete", family.model
+    shifts = family.shift * np.random.default_rng(derived_key(seed, "shift")).choice([-1, 1], model.p)
+
+    def second_group(size: int, placement: str = "") -> IsingModel:
+        rng = np.random.default_rng(derived_key(seed, change, size, placement))
+        graph = changed(family, change, size, placement, rng) if size else model
+        if not family.shift:
+            return graph
+        return IsingModel(model.p, graph.edges, graph.weights, model.fields + shifts, model.names)
+
+    changes = {placement: second_group(s, placement) for placement in alternatives}
+    nulls = {UNCHANGED: second_group(0)}
+    tolerated = tolerated_edges(s, tolerance)
+    if change == "rewire":  # it moves edges in pairs, and a regular graph's in at least two pairs
+        fewest = 4 if model.degrees.min() >= family.rewired_degree else 2
+        tolerated = tolerated - tolerated % 2 if tolerated >= fewest else 0
+    if tolerated:
+        nulls |= {f"tolerated {placement}": second_group(tolerated, placement) for placement in alternatives}
+
+    uniform = len(set(np.abs(model.weights))) == 1 and not model.fields.any() and not family.shift
+    ensemble = None
+    if change == "delete" and uniform and model.is_forest:
+        alpha = abs(model.weights[0])
+        ensemble = Ensemble(edge_block(min(math.tanh(alpha), 1 - 1e-16), -alpha), len(model.edges), s)
+    known = known and not family.shift and family.ratio == 1
+    return Scenario(model, change, s, tolerance, nulls, changes, known, family.ratio, ensemble)
+
+
+def _lifted(widget: Widget, s: int, change: str | None, tolerance: float, known: bool, seed: int) -> Scenario:
+    own_change = "add" if len(widget.after.edges) > len(widget.before.edges) else "delete"
+    if change not in (None, own_change):
+        raise InputError(f"This dataset's blocks change only by {own_change}, not by {change}.")
+    copies, per_copy = widget.p // widget.before.p, widget.block.changed_edges
+    count = -(-s // per_copy)
+    if count > copies:
+        raise InputError(
+            f"s = {s} is too large: {copies} blocks can change by {copies * per_copy} edges in all."
+        )
+    labels = np.random.default_rng(derived_key(seed, "blocks")).permutation(widget.p)
+    blocks = labels[: copies * widget.before.p].reshape(copies, -1)
+    # The copies are exchangeable, so every placement is the same alternative.
+    order = np.random.default_rng(derived_key(seed, "changed blocks")).permutation(copies)
+    model = _copies(widget, blocks, order < 0)
+    nulls = {UNCHANGED: model}
+    if tolerated := tolerated_edges(s, tolerance) // per_copy:
+        nulls["tolerated random"] = _copies(widget, blocks, order < tolerated)
+    alternatives = {"random": _copies(widget, blocks, order < count)}
+    return Scenario(
+        model,
+        own_change,
+        s,
+        tolerance,
+        nulls,
+        alternatives,
+        known,
+        1.0,
+        Ensemble(widget.block, copies, count),
+    )
+
+
+def _copies(widget: Widget, blocks: Integers, is_changed: Flags) -> IsingModel:
+    parts = [widget.after if flag else widget.before for flag in is_changed]
+    edges = np.vstack([nodes[part.edges] for nodes, part in zip(blocks, parts, strict=True)])
+    return IsingModel(widget.p, edges, np.concatenate([part.weights for part in parts]))

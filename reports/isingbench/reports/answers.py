@@ -1,0 +1,127 @@
+"""Who needs the fewest rows where, and how that compares with the limit."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from isingbench.reports.files import ResultSet
+from isingbench.reports.scenarios import TARGETS, Key, brief, groups, matching, scenario_columns
+
+RULES = ("published", "level", "best", "none")
+GIVEN = {
+    "P": "Given the model P",
+    "a second sample": "Given a second sample",
+    "nothing": "Given one sample alone",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """The leader among the methods that were given the same things."""
+
+    key: Key  # the scenario, the rule and `given`
+    scenario: str
+    leader: "pd.Series[Any] | None"  # None if no method reached the target
+    need: str
+    times_limit: str
+    rival: str
+    is_win: bool
+
+
+def is_scored(table: pd.DataFrame) -> "pd.Series[bool]":
+    return ~table["status"].str.match("skipped|failed")
+
+
+def needs(results: ResultSet) -> pd.DataFrame:
+    """One row a scenario, method and rule. `n` is empty where the target was not reached.
+
+    Without a search, `n` is the first listed n that reaches the target, and `tried` is the n of `risk`.
+    """
+    searched, risk = results.tables["complexity"], results.tables["risk"]
+    if not searched.empty:
+        return searched[is_scored(searched)].assign(table="complexity")
+    if risk.empty:
+        return risk
+    risk = risk[is_scored(risk)].sort_values("n", kind="stable")
+    reached = risk["risk"] <= risk["problem"].map(TARGETS)
+    keys = [*scenario_columns(risk), "method", "rule"]
+    first_or_last = pd.concat([risk[reached], risk[~reached][::-1]]).drop_duplicates(keys).sort_index()
+    return first_or_last.assign(table="risk", tried=first_or_last["n"], n=first_or_last["n"].where(reached))
+
+
+def need_text(row: "pd.Series[Any]") -> str:
+    if row["table"] == "risk":
+        margin = max(row["risk_high"] - row["risk"], row["risk"] - row["risk_low"])
+        size = f"> {row['tried']:,.0f}" if pd.isna(row["n"]) else f"{row['tried']:,.0f}"
+        return f"{size} (risk {row['risk']:.2f} ± {math.ceil(100 * margin) / 100:.2f})"
+    if pd.isna(row["n"]):
+        return f"> {row['n_low']:,.0f}"
+    high = "past n_max" if pd.isna(row["n_high"]) else f"{row['n_high']:,.0f}"
+    return f"{row['n']:,.0f} ({row['n_low']:,.0f}–{high})"
+
+
+def answers(results: ResultSet) -> list[Answer]:
+    table = needs(results)
+    if table.empty:
+        return []
+    found = []
+    for key, rows in groups(table, [*scenario_columns(table), "rule", "given"]):
+        ranking = rows.sort_values([name for name in ("n", "risk", "method") if name in rows])
+        leader, scenario = ranking.iloc[0], brief(key, table)
+        if pd.isna(leader["n"]):
+            found.append(Answer(key, scenario, None, need_text(leader), "", "", False))
+            continue
+        rival, is_win = "", False
+        if len(ranking) > 1:
+            runner_up = ranking.iloc[1]
+            rival = f"{runner_up['method']}: {need_text(runner_up)}"
+            is_win = _is_win(results.tables["wins"], key, leader, runner_up["method"])
+        found.append(
+            Answer(
+                key, scenario, leader, need_text(leader), _times_limit(results, key, leader), rival, is_win
+            )
+        )
+    return found
+
+
+def _is_win(wins: pd.DataFrame, key: Key, leader: "pd.Series[Any]", rival: str) -> bool:
+    pair = {"method": leader["method"], "table": leader["table"], "n": leader["n"]}
+    # A listed n is compared with whoever is second there, which is a harder test than the runner-up in n.
+    found = matching(wins, key | pair | ({"rival": rival} if leader["table"] == "complexity" else {}))
+    return bool(len(found) and (found["difference_high"] < 0).all())
+
+
+def _times_limit(results: ResultSet, key: Key, leader: "pd.Series[Any]") -> str:
+    limits = matching(results.tables["limits"], key)
+    if limits.empty or limits["n"].max() < 1:
+        return ""
+    limit = limits.sort_values("n").iloc[-1]
+    ratio, named = leader["n"] / limit["n"], f"{limit['limit']} ({limit['n']:,.0f})"
+    if leader["table"] == "risk":
+        return f"at most {ratio:,.1f} × {named}"
+    high = "?" if pd.isna(leader["n_high"]) else f"{leader['n_high'] / limit['n_low']:,.2f}"
+    return f"{ratio:,.2f} ({leader['n_low'] / limit['n_high']:,.2f}–{high}) × {named}"
+
+
+def headline(found: list[Answer]) -> list[str]:
+    """One sentence for each kind of method, under the first rule in `found`."""
+    sentences = []
+    for given, opening in GIVEN.items():
+        own = [answer for answer in found if answer.key["given"] == given]
+        leaders = pd.Series(
+            [answer.leader["method"] for answer in own if answer.leader is not None]
+        ).value_counts()
+        if len(leaders):
+            wins = sum(
+                a.is_win for a in own if a.leader is not None and a.leader["method"] == leaders.index[0]
+            )
+            clear = f", with a clear win in {wins}" if wins else ""
+            sentences.append(
+                f"{opening}, {leaders.index[0]} needs the fewest rows in {leaders.iloc[0]} of {len(own)} "
+                f"scenario{'s' * (len(own) > 1)}{clear}."
+            )
+        elif own:
+            sentences.append(f"{opening}, no method reaches the target at the sizes tried.")
+    return sentences
