@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from oracles import clique, enumerate_states, frequency_pvalue, random_model, ring
 from scipy import stats
 
 from isingbench.datasets import InputError, IsingModel
@@ -8,6 +7,7 @@ from isingbench.datasets.graphs import adjacency
 from isingbench.datasets.moments import edge_moments, pair_moments
 from isingbench.datasets.samplers import cliques, coupling, draw_words, tables
 from isingbench.datasets.samples import Samples
+from oracles import clique, enumerate_states, frequency_pvalue, random_model, ring
 
 TREE = [(0, 1), (1, 2), (1, 3), (3, 4), (6, 5), (7, 5)]
 LADDER = [*ring(12), (0, 6), (2, 9), (4, 7)]

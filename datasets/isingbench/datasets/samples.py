@@ -59,6 +59,20 @@ class Samples:
         _unpack(self.words, x)
         return x if dtype is None else x.astype(dtype, copy=False)
 
+    def columns(self, constant: bool = False) -> NDArray[np.float32]:
+        """(p, n) float32 of ±1. With `constant`, a last row that is always +1 follows."""
+        spins = np.empty((self.p + constant, self.n), np.float32)
+        spins[self.p :] = 1
+        _unpack_columns(self.words, spins)
+        return spins
+
+    def moments(self) -> Floats:
+        """(p + 1, p + 1): the mean of each product, where the last variable is always +1."""
+        moments = np.ones((self.p + 1, self.p + 1))
+        np.divide(self.batch().pair_sums()[0], self.n, out=moments[:-1, :-1])
+        moments[-1, :-1] = moments[:-1, -1] = self.batch().sums()[0] / self.n
+        return moments
+
     def batch(self) -> "Batch":
         return Batch(self.words[None], self.n)
 
@@ -143,6 +157,15 @@ def _unpack(words: Words, x: Floats) -> None:
             store(bits, row * p + i, ((load(words, word * p + i) << shift) & sign) ^ minus_one)
         for i in range(whole, p):
             bits[row, i] = ((words[word, i] << np.uint64(shift)) & sign) ^ minus_one
+
+
+@kernel
+def _unpack_columns(words: Words, spins: NDArray[np.float32]) -> None:
+    for i in range(words.shape[1]):
+        for w in range(words.shape[0]):
+            word, run = words[w, i], spins[i, 64 * w : 64 * w + 64]
+            for bit in range(len(run)):
+                run[bit] = 1 if (word >> np.uint64(bit)) & np.uint64(1) else -1
 
 
 @kernel

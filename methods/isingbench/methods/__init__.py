@@ -1,6 +1,7 @@
 """The plugin contract, the built-in methods, and the calls that apply one to data."""
 
 from isingbench.methods.calls import goodness_of_fit, learn_structure
+from isingbench.methods.comparison import compare
 from isingbench.methods.contract import (
     Evidence,
     Findings,
@@ -24,6 +25,7 @@ __all__ = [
     "Method",
     "NotApplicable",
     "Question",
+    "compare",
     "goodness_of_fit",
     "learn_structure",
     "learner",

@@ -13,8 +13,8 @@ from isingbench.datasets.seeds import Seed, derived_key, stream_key
 from isingbench.methods.contract import Method, NotApplicable
 from isingbench.methods.inference import MAX_RESAMPLES, SAME_MODEL, PValue, Result
 from isingbench.methods.reductions import detect, needs_first_sample
-from isingbench.methods.source import Source
 from isingbench.methods.registry import find_method
+from isingbench.methods.source import Source
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,6 @@ from isingbench.datasets.samples import Batch, Floats, Integers, Samples
 from isingbench.methods.edge_sets import EdgeSets
 from isingbench.methods.inference import Inference
 
-
 Takes = Literal["model", "two samples", "one sample"]
 
 

@@ -1,5 +1,6 @@
 """What a method reports about two groups of a user's data, and how that is calibrated."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +12,19 @@ MAX_RESAMPLES = 1_000_000
 
 SAME_MODEL = "the rows come from the given model, with its weights and fields"
 SAME_COUPLINGS = "the two groups have the same couplings; how often each item occurs may differ"
-SAME_COUPLINGS_NO_FIELDS = "the two groups have the same couplings, and every item occurs half of the time"
 SAME_DISTRIBUTION = "the two groups have the same distribution, including how often each item occurs"
+
+
+def same_couplings(fields: bool) -> str:
+    return SAME_COUPLINGS if fields else "the two groups have the same couplings, and neither has fields"
+
+
+def exceedances(statistics: Floats, resampled: Floats) -> Floats:
+    """The resampling p-value of each statistic. It counts the observed one too, so it is never 0."""
+    ties = 1e-9 * np.maximum(1, np.abs(statistics))  # rounding must not break a tie in favour of rejecting
+    return np.asarray(
+        (1 + len(resampled) - np.searchsorted(np.sort(resampled), statistics - ties)) / (1 + len(resampled))
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +43,12 @@ class PValue:
     value: float
     null: str  # the hypothesis that it tests, as one of the sentences above
     resamples: int = 0  # 0 for a closed form
+    allows_pairs: bool = False  # whether it heeds `Resampling.subjects`
 
     @classmethod
-    def counted(cls, statistic: float, resampled: Floats, null: str) -> "PValue":
-        """From resampled statistics. It counts the observed one too, so it is never 0."""
-        ties = 1e-9 * max(1.0, abs(statistic))  # rounding must not break a tie in favour of rejecting
+    def counted(cls, statistic: float, resampled: Floats, null: str, allows_pairs: bool = False) -> "PValue":
         return cls(
-            (1 + int((resampled >= statistic - ties).sum())) / (1 + len(resampled)), null, len(resampled)
+            float(exceedances(np.array([statistic]), resampled)[0]), null, len(resampled), allows_pairs
         )
 
     @property
@@ -89,3 +100,14 @@ class Inference:
     selected: NDArray[np.bool_]
     pvalue: PValue | None = None  # without one, `compare` permutes rows
     uncertainty: Uncertainty | None = None
+
+
+def simultaneous(z: Floats, change: Floats, error: Floats, largest: Floats, level: float) -> Uncertainty:
+    """Family-wise inference, from resampled values of the largest |z|. An infinite `error` means no information."""
+    from scipy.special import ndtr
+
+    rank = min(len(largest), math.ceil((1 - level) * (len(largest) + 1) - 1e-9))
+    reach = max(np.sort(largest)[rank - 1], 1e-9) * error
+    raw = 2 * ndtr(-np.abs(z))
+    adjusted = np.maximum(raw, exceedances(np.abs(z), largest))
+    return Uncertainty(z, change - reach, change + reach, raw, adjusted, f"family-wise error {level:g}")

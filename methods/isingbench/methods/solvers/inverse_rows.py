@@ -1,0 +1,97 @@
+"""Sparse rows of an inverse covariance, by the scaled lasso."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from isingbench.datasets.compiling import kernel
+from isingbench.datasets.samples import Flags, Floats
+from isingbench.methods.solvers.primitives import VECTOR_MATH, minimise_quadratic
+
+_ROUNDS = 10
+_SWEEPS = 1000
+_UNEXPLAINED = 1e-6  # of a feature's variance; with less left, it is a copy of others
+
+
+def inverse_rows(covariance: Floats, penalty: float) -> Any:
+    """Row e minimises ½ωᵀHω − ω_e + penalty·σ Σ_{f≠e} |ω_f| with σ² = ωᵀHω, then is refitted on its support.
+
+    Returns a sparse matrix. A feature that others determine has an empty row.
+    """
+    from scipy.sparse import csr_array
+
+    supports = np.zeros(covariance.shape, np.bool_)
+    _select(covariance, penalty, supports)
+    sizes = supports.sum(axis=1)
+    rows, columns = np.nonzero(supports)
+    values, starts = np.zeros(len(rows)), np.cumsum(sizes) - sizes
+    for size in np.unique(sizes[sizes > 0]):  # supports of one size are solved as one stack
+        own = np.flatnonzero(sizes == size)
+        slots = starts[own, None] + np.arange(size)
+        members = columns[slots]
+        blocks = covariance[members[:, :, None], members[:, None, :]] + 1e-12 * np.eye(size)
+        unit = members == own[:, None]
+        solved = np.linalg.solve(blocks, unit[:, :, None] * 1.0)[:, :, 0]
+        values[slots] = solved * (solved[unit] * covariance[own, own] * _UNEXPLAINED < 1)[:, None]
+    return csr_array((values, (rows, columns)), shape=covariance.shape)
+
+
+@kernel(fastmath=VECTOR_MATH)
+def _select(covariance: Floats, penalty: float, supports: Flags) -> None:
+    """σ starts at the feature's own spread and stops within 0.1% or after ten rounds, as in the authors' program.
+
+    On rare items σ can cycle. The support of any round that was solved is a valid one to refit on.
+    """
+    m = len(covariance)
+    members, vectors, block = np.empty(m, np.int64), np.empty((4, m)), np.empty((m, m))
+    values, slopes, penalties, gradient = vectors[0], vectors[1], vectors[2], vectors[3]
+    for e in range(m):
+        variance, taken = covariance[e, e], supports[e]
+        if variance < 1e-10:
+            continue
+        size, sigma, solved = 1, math.sqrt(variance), False
+        members[0], taken[e], block[0, 0] = e, True, variance
+        for attempt in range(2 * _ROUNDS):
+            if not solved:
+                for j in range(size):
+                    values[j], slopes[j] = 0.0, -1.0 * (j == 0)
+            joined = 1
+            while joined:
+                for j in range(size):
+                    penalties[j] = penalty * sigma * (j > 0)
+                solved = minimise_quadratic(block, slopes, values, penalties, size, 1e-8, _SWEEPS)
+                if not solved:
+                    break
+                for f in range(m):
+                    gradient[f] = 0
+                for j in range(size):
+                    row, value = covariance[members[j]], values[j]
+                    for f in range(m if value != 0 else 0):
+                        gradient[f] += value * row[f]
+                joined = 0
+                while joined < max(8, size - joined):  # the strongest violators first
+                    entrant, strongest = -1, penalty * sigma + 1e-8
+                    for f in range(m):
+                        if abs(gradient[f]) > strongest and not taken[f]:
+                            entrant, strongest = f, abs(gradient[f])
+                    if entrant < 0:
+                        break
+                    members[size], values[size], slopes[size], taken[entrant] = (
+                        entrant,
+                        0.0,
+                        gradient[entrant],
+                        True,
+                    )
+                    for j in range(size + 1):
+                        block[j, size] = block[size, j] = covariance[entrant, members[j]]
+                    size, joined = size + 1, joined + 1
+            spread = values[0]
+            for j in range(size):
+                spread += values[j] * slopes[j]
+            spread = math.sqrt(max(spread, 0.0)) if solved else 1e9  # unbounded at this σ, or nearly so
+            if solved and (abs(spread - sigma) < 1e-3 * sigma or attempt >= _ROUNDS - 1):
+                break
+            sigma = spread
+        for j in range(size):
+            taken[members[j]] = solved and values[j] != 0

@@ -1,0 +1,91 @@
+"""The likelihood ratio of "each of many things changed, independently, with a small chance"."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from isingbench.datasets.compiling import kernel
+from isingbench.datasets.samples import Counts, Floats
+from isingbench.methods.solvers.primitives import VECTOR_MATH, vector_exp
+
+_RUN = 128  # factors under one logarithm
+_LARGE = 5.0  # a log ratio above this gets a logarithm of its own; below, a run cannot overflow
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """Thing e changes with chance π·shares[e], at most 1/2. Its ratio is R = exp(slopes[e]·value − offsets[e])."""
+
+    slopes: Floats
+    offsets: Floats
+    shares: Floats
+    chances: Floats  # the values of π
+
+    @classmethod
+    def of(
+        cls, slopes: Floats | float, offsets: Floats | float, shares: Floats | float, chances: Floats
+    ) -> "Terms":
+        first, second, third = (
+            np.array(each, float) for each in np.broadcast_arrays(slopes, offsets, shares)
+        )
+        return cls(first, second, third, chances)
+
+    def log_products(self, values: Floats | Counts) -> Floats:
+        """(trials, chances): Σ_e log(1 + π·shares[e]·(R_e − 1)), from (trials, things) values."""
+        products = np.zeros((len(values), len(self.chances)))
+        _log_products(
+            np.ascontiguousarray(values, float),
+            self.slopes,
+            self.offsets,
+            self.shares,
+            self.chances,
+            products,
+        )
+        return products
+
+
+def shrinking(most: float, least: float, ratio: float = 2.0) -> Floats:
+    """most, most/ratio, ... down to about `least`."""
+    return most / ratio ** np.arange(1 + max(0, round(math.log(most / least, ratio))))
+
+
+def log_mean_exp(values: Floats) -> Floats:
+    """Of each row."""
+    return np.asarray(np.logaddexp.reduce(values, axis=1) - math.log(values.shape[1]))
+
+
+@kernel(fastmath=VECTOR_MATH)
+def _log_products(
+    values: Floats, slopes: Floats, offsets: Floats, shares: Floats, chances: Floats, products: Floats
+) -> None:
+    excess, running = np.empty(_RUN), np.empty(len(chances))
+    for trial in range(len(values)):
+        totals = products[trial]
+        for at in range(len(chances)):
+            running[at] = 1
+        for start in range(0, len(slopes), _RUN):
+            run, large = values[trial, start : start + _RUN], 0
+            slope, offset, share = slopes[start:], offsets[start:], shares[start:]
+            for e in range(len(run)):
+                log_ratio = slope[e] * run[e] - offset[e]
+                bounded = 0.0 if log_ratio > _LARGE else log_ratio if log_ratio > -40 else -40.0
+                excess[e] = share[e] * (vector_exp(bounded) - 1) * (log_ratio <= _LARGE)
+                large += log_ratio > _LARGE
+            for e in range(len(run) if large else 0):
+                log_ratio = slope[e] * run[e] - offset[e]
+                if log_ratio > _LARGE and share[e] > 0:
+                    inverse = math.exp(-log_ratio)
+                    for at in range(len(chances)):
+                        chance = chances[at] * share[e]
+                        totals[at] += log_ratio + math.log(chance + (1 - chance) * inverse)
+            for at in range(len(chances)):
+                chance, product = chances[at], running[at]
+                for e in range(len(run)):
+                    product *= 1 + chance * excess[e]
+                if not 1e-200 < product < 1e50:
+                    totals[at] += math.log(product)
+                    product = 1.0
+                running[at] = product
+        for at in range(len(chances)):
+            totals[at] += math.log(running[at])
