@@ -88,7 +88,7 @@ def _cases(entry: DatasetEntry, seed: int, folder: Path) -> Iterator[Case]:
         shown = {
             key: value if isinstance(value, int | float | str) else str(value)
             for key, value in (defaults_of(dataset.function) | given).items()
-            if value not in (None, ())
+            if value is not None and not (isinstance(value, tuple) and not value)
         }
         if clashes := RESERVED_COLUMNS & shown.keys():
             raise InputError(

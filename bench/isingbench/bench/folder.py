@@ -45,9 +45,11 @@ def claimed(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def publish(folder: Path, tables: Mapping[str, pd.DataFrame], manifest: dict[str, Any]) -> Path:
+def publish(
+    folder: Path, tables: Mapping[str, pd.DataFrame], manifest: dict[str, Any], draw: bool
+) -> Path | None:
     write_results(folder, tables, manifest)
-    return draw_report(read_results([folder]), folder, reuse=True)
+    return draw_report(read_results([folder]), folder, reuse=True) if draw else None
 
 
 def redraw(folders: Sequence[Path], out: Path) -> Path:

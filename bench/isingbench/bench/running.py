@@ -33,11 +33,13 @@ def run_study(
     methods: Sequence[str | Method | Mapping[str, Any]] = (),
     only: bool = False,
     progress: bool | None = None,
+    draw: bool = True,
 ) -> Results:
     """Run a bundled study, a TOML file, or a mapping with the same keys.
 
     With `out`, results are kept there with their tables and page, and a rerun does only what is missing.
     `jobs` defaults to every core. `methods` join the study's own, or with `only` replace them.
+    Without `draw`, the tables are written and the page is left to `isingbench report`.
     """
     settings, base = read_study(study)
     if methods or only:
@@ -61,7 +63,7 @@ def run_study(
         rows = measurement.rows | {"failures": failure_rows(cells, directory)}
         tables = make_tables(rows, [case.columns for case in design.cases])
         return Results(
-            **tables, page=None if directory is None else folder.publish(directory, tables, manifest)
+            **tables, page=None if directory is None else folder.publish(directory, tables, manifest, draw)
         )
 
 

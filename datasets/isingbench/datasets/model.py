@@ -43,6 +43,17 @@ class IsingModel:
         if self.names is not None and not len(self.names) == len(set(self.names)) == self.p:
             raise InputError(f"names must hold {self.p} different names, one a node.")
 
+    @classmethod
+    def from_matrix(
+        cls, couplings: ArrayLike, fields: ArrayLike | None = None, names: Iterable[object] | None = None
+    ) -> "IsingModel":
+        """From a symmetric (p, p) matrix of weights with a zero diagonal."""
+        matrix = np.asarray(couplings, float)
+        if matrix.ndim != 2 or not np.array_equal(matrix, matrix.T) or matrix.diagonal().any():
+            raise InputError("couplings must be a symmetric matrix of numbers with a zero diagonal.")
+        edges = np.argwhere(np.triu(matrix))
+        return cls(len(matrix), edges, matrix[edges[:, 0], edges[:, 1]], fields, names)
+
     def sample(self, n: int, rng: Seed = None) -> Samples:
         """n independent, exact rows. With one seed, fewer rows are the first rows of more."""
         return Samples(self._draw(n, stream_key(rng), 0, 1)[0], int(n), self.names)

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from isingbench.datasets.coding import Groups, as_groups
-from isingbench.datasets.errors import InputError, number, whole_number
+from isingbench.datasets.errors import InputError, whole_number
 from isingbench.datasets.samples import Floats, Samples
 from isingbench.datasets.seeds import Seed, stream_key
 from isingbench.methods.contract import Method, NotApplicable
 from isingbench.methods.inference import (
-    MAX_RESAMPLES,
     SAME_DISTRIBUTION,
     Inference,
     PValue,
@@ -62,11 +61,12 @@ def compare(
         if not len(first) == len(second) == groups.samples[0].n == groups.samples[1].n:
             raise InputError("Pairing rows in order needs groups of equal size with no missing values.")
         groups = replace(groups, subjects=np.tile(np.arange(len(first)), 2))
-    return compare_groups(groups, chosen, rng, resamples, level, permute)
+    resampling = Resampling(np.random.default_rng(stream_key(rng)), resamples, level, groups.subjects)
+    return compare_groups(groups, chosen, resampling, permute)
 
 
 def compare_groups(
-    groups: Groups, method: Method, rng: Seed, resamples: int, level: float, permute: bool = False
+    groups: Groups, method: Method, resampling: Resampling, permute: bool = False
 ) -> Comparison:
     first, second = groups.samples
     if method.takes == "model":
@@ -77,13 +77,7 @@ def compare_groups(
     for label, samples in zip(groups.labels, groups.samples, strict=True):
         if samples.n < 2:
             raise InputError(f"The group {label} has one row. A comparison needs at least two in each.")
-    key = stream_key(rng)
-    resampling = Resampling(
-        np.random.default_rng(key),
-        whole_number("resamples", resamples, 1, MAX_RESAMPLES),
-        number("level", level, 0, 1),
-        groups.subjects,
-    )
+    key = stream_key(resampling.rng)
     found = (method.inference or _from_scores(method, key))(first, second, resampling, **method.options)
     if not np.isfinite(found.statistic):
         raise InputError(f"{method.name} gave no finite statistic on these data.")

@@ -1,11 +1,12 @@
 """What a method reports about two groups of a user's data, and how that is calibrated."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from isingbench.datasets.errors import number, whole_number
 from isingbench.datasets.samples import Floats, Integers
 
 MAX_RESAMPLES = 1_000_000
@@ -36,6 +37,10 @@ class Resampling:
     level: float
     # For repeated measures: a code from 0 for each row's subject, the first group's rows first.
     subjects: Integers | None = None
+
+    def __post_init__(self) -> None:
+        whole_number("resamples", self.resamples, 1, MAX_RESAMPLES)
+        number("level", self.level, 0, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +95,15 @@ class Uncertainty:
     adjusted: Floats
     adjustment: str  # in words, what `adjusted`, `low` and `high` control
 
+    def confirmed(self, adjusted: Floats, level: float) -> "Uncertainty":
+        """An edge must also pass a second test with these adjusted p-values. If it does not, its interval holds 0."""
+        doubted = adjusted > level
+        low, high = (
+            np.where(doubted, np.minimum(self.low, 0), self.low),
+            np.where(doubted, np.maximum(self.high, 0), self.high),
+        )
+        return replace(self, adjusted=np.maximum(self.adjusted, adjusted), low=low, high=high)
+
 
 @dataclass(frozen=True, eq=False)
 class Inference:
@@ -102,12 +116,13 @@ class Inference:
     uncertainty: Uncertainty | None = None
 
 
-def simultaneous(z: Floats, change: Floats, error: Floats, largest: Floats, level: float) -> Uncertainty:
+def simultaneous(change: Floats, error: Floats, largest: Floats, level: float) -> Uncertainty:
     """Family-wise inference, from resampled values of the largest |z|. An infinite `error` means no information."""
     from scipy.special import ndtr
 
     rank = min(len(largest), math.ceil((1 - level) * (len(largest) + 1) - 1e-9))
     reach = max(np.sort(largest)[rank - 1], 1e-9) * error
+    z = change / error
     raw = 2 * ndtr(-np.abs(z))
     adjusted = np.maximum(raw, exceedances(np.abs(z), largest))
     return Uncertainty(z, change - reach, change + reach, raw, adjusted, f"family-wise error {level:g}")

@@ -36,7 +36,7 @@ def _explain(first: Any, second: Any, resampling: Resampling, fields: bool = Tru
         [np.abs(terms @ draws).max(axis=0, initial=0) for draws in _multipliers(terms, resampling)]
     )
     change, error = columns.restored_pairs(change), columns.restored_pairs(error, np.inf)
-    edges = simultaneous(change / error, change, error, largest, resampling.level)
+    edges = simultaneous(change, error, largest, resampling.level)
     score = float(np.abs(edges.z).max())
     pvalue = PValue.counted(score, largest, same_couplings(fields))
     return Inference(score, change, edges.adjusted <= resampling.level, pvalue, edges)
@@ -70,7 +70,8 @@ def _debias(first: Samples, second: Samples, fields: bool) -> tuple[Floats, Sing
         influence, rows, spread = weights, first.n, np.ones(len(pairs))
     centred = (left_p - (left_p @ weights)[:, None]) * root
     centred /= spread[:, None]
-    omega = inverse_rows(centred @ centred.T, math.sqrt(2 * math.log(max(1, len(pairs))) / rows))
+    penalty = math.sqrt(2 * math.log(max(1, len(pairs))) / rows)
+    omega = inverse_rows(centred @ centred.T, penalty, sweeps=200 if fields else 30_000)
     omega = omega.multiply(1 / spread).multiply(1 / spread[:, None]).tocsr()
     del centred
 

@@ -49,7 +49,7 @@ def draw_sections(results: ResultSet) -> list[Section]:
         ),
         (
             "risk",
-            "Risk against n",
+            "Power against n" if results.power else "Risk against n",
             f"{bars} Dotted: the target. No method can go below a grey line.",
             figures.risks,
         ),
@@ -116,6 +116,7 @@ class _Figures:
             table if table.empty else table[is_scored(table)]
             for table in map(results.tables.__getitem__, ("risk", "complexity", "speed", "hessian"))
         )
+        self._power = results.power
         self._looks: dict[str, Look] = looks(results.manifest["methods"])
 
     def _by_method(self, rows: pd.DataFrame, x: str, y: str, unit: float = 1.0) -> list[Series]:
@@ -163,12 +164,24 @@ class _Figures:
             sizes = np.unique(rows["s"])
             chosen = sizes[np.linspace(0, len(sizes) - 1, min(len(sizes), _MOST_S)).round().astype(int)]
             for key, own in self._by_rule(rows[rows["s"].isin(chosen)], scenario_columns(rows)):
+                if self._power:
+                    ends = {
+                        "power": own["type2"],
+                        "power_low": own["type2_high"],
+                        "power_high": own["type2_low"],
+                    }
+                    series = self._by_method(
+                        own.assign(**{name: 1 - end for name, end in ends.items()}), "n", "power"
+                    )
+                    yield curves(_title(key), "rows n", "power", series, self._power)
+                    continue
                 series = self._by_method(own, "n", "risk") + self._limits("floors", key, "n", "risk")
                 yield curves(_title(key), "rows n", "risk", series, TARGETS[key["problem"]])
 
     def maps(self) -> Iterator[Picture]:
         for key, rows in self._by_rule(self._risk, scenario_columns(self._risk, without=["s"])):
-            yield risk_map(_title(key), rows, TARGETS[key["problem"]])
+            if not self._power:
+                yield risk_map(_title(key), rows, TARGETS[key["problem"]])
 
     def hessians(self) -> Iterator[Picture]:
         for key, axis, rows in _sweeps(self._hessian) if len(self._hessian) else ():

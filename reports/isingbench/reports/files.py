@@ -26,6 +26,12 @@ class ResultSet:
     tables: dict[str, pd.DataFrame]  # every name in TABLES; empty where nothing was measured
     manifest: dict[str, Any]
 
+    @property
+    def power(self) -> float | None:
+        """The target power, if the search had one in place of a target risk."""
+        power: float | None = (self.manifest["complexity"] or {}).get("power")
+        return power
+
 
 def write_file(path: Path, content: str | bytes) -> None:
     """All or nothing, so that a kill or a full disk leaves the old file whole."""

@@ -27,11 +27,8 @@ def read_results(folders: Sequence[Path]) -> ResultSet:
     """A method that has other figures for the same cell in a later folder gains that folder's name."""
     merged, *others = map(_read, folders)
     for folder, other in zip(folders[1:], others, strict=True):
-        for setting in (_level, _power):
-            if setting(other.manifest) != setting(merged.manifest):
-                raise ReportError(
-                    f"{folder} has another level or target power, so its figures do not compare."
-                )
+        if (other.manifest["level"], other.power) != (merged.manifest["level"], merged.power):
+            raise ReportError(f"{folder} has another level or target power, so its figures do not compare.")
         renamed = {label: f"{label} [{folder}]" for label in _clashes(merged, other)}
         tables = {
             name: _joined(
@@ -46,14 +43,6 @@ def read_results(folders: Sequence[Path]) -> ResultSet:
         manifest["merged"] = [*_runs(merged.manifest), *_runs(other.manifest)]
         merged = ResultSet(tables, manifest)
     return merged
-
-
-def _level(manifest: dict[str, Any]) -> Any:
-    return manifest["level"]
-
-
-def _power(manifest: dict[str, Any]) -> Any:
-    return (manifest["complexity"] or {}).get("power")
 
 
 def _runs(manifest: dict[str, Any]) -> list[dict[str, Any]]:

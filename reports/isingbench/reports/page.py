@@ -82,7 +82,7 @@ def _figure_names(sections: "list[Section]") -> dict[str, list[str]]:
 
 def _contents(results: ResultSet) -> dict[str, Any]:
     manifest, found = results.manifest, answers(results)
-    power = (manifest["complexity"] or {}).get("power")
+    power = results.power
     rankings = [
         {
             "problem": f"{PROBLEMS[problem].capitalize()} ({problem})",

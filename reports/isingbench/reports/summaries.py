@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from isingbench.reports.answers import GIVEN, RULES, answers, need_text, needs
+from isingbench.reports.answers import GIVEN, RULES, answers, is_scored, need_text, needs
 from isingbench.reports.files import ResultSet
 from isingbench.reports.scenarios import PROBLEMS, brief, groups, matching, scenario_columns
 
@@ -38,6 +38,23 @@ def terminal_summary(results: ResultSet) -> str:
         else "First listed n that is enough"
     )
     return "\n".join([f"{heading}:", aligned(lines[:_MOST_LINES]), *more])
+
+
+def plan_summary(needed: pd.DataFrame, curve: pd.DataFrame, level: float, power: float) -> str:
+    lines = [["method", "s", "rows per group (95% interval)"]]
+    for (_, row), scored in zip(needed.assign(table="complexity").iterrows(), is_scored(needed), strict=True):
+        lines.append([row["method"], str(row["s"]), need_text(row) if scored else row["status"]])
+    points = [["method", "s", "n", "power (95% interval)"]] + [
+        [
+            row["method"],
+            str(row["s"]),
+            f"{row['n']:,}",
+            f"{row['power']:.2f} ({row['power_low']:.2f}–{row['power_high']:.2f})",
+        ]
+        for _, row in curve.iterrows()
+    ]
+    heading = f"For power {power:g} at level {level:g}, against the hardest of the changes tried:"
+    return f"{heading}\n{aligned(lines)}" + f"\n\n{aligned(points)}" * (len(points) > 1)
 
 
 def aligned(lines: list[list[str]]) -> str:

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from isingbench.bench.commands.own_data import plan, test
 from isingbench.bench.commands.registries import check, list_all, sample
 from isingbench.bench.commands.studies import replay, report, run
 
@@ -28,7 +29,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[run, report, replay, list_all, check, sample],
+    commands=[run, report, replay, list_all, check, sample, test, plan],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="isingbench")

@@ -25,14 +25,15 @@ from isingbench.datasets.samples import Flags, Integers, Samples
 def read_groups(
     tables: Sequence[Table],
     by: str | None = None,
-    pick: Sequence[str] = (),
+    pick: Sequence[str] | None = (),
     paired: str | None = None,
     columns: Sequence[str] = (),
     exclude: Sequence[str] = (),
 ) -> Groups:
     """One group for each table, or the groups of one table that the column `by` names.
 
-    `pick` chooses and orders those groups; without it there must be two. `paired` names the subjects' column.
+    `pick` chooses and orders those groups; without it there must be two, and None takes the first.
+    `paired` names the subjects' column.
     """
     notes = [note for table in tables for note in table.notes]
     for table in tables:
@@ -82,11 +83,14 @@ def _named_alike(tables: Sequence[Table]) -> list[Table]:
     ]
 
 
-def _split(table: Table, by: str, pick: Sequence[str], notes: list[str]) -> tuple[Table, list[str], Integers]:
+def _split(
+    table: Table, by: str, pick: Sequence[str] | None, notes: list[str]
+) -> tuple[Table, list[str], Integers]:
     column = Column.read(by, [table], label_of)
     sizes = listed(
         [f"{label} ({count} rows)" for label, count in zip(column.spellings, column.counts, strict=True)]
     )
+    pick = column.spellings[:1] if pick is None else pick
     if not pick and len(column.values) != 2:
         advice = " Pick two with --groups FIRST SECOND." if len(column.values) > 2 else " Two are needed."
         raise InputError(f"Column {by!r} names {len(column.values)} group(s): {sizes}.{advice}")

@@ -27,7 +27,6 @@ class Network:
 
     couplings: Floats
     fields: Floats | None  # None if the file gives none
-    weighted: bool  # False if the file says only which edges exist
 
 
 def looks_like_network(table: Table) -> bool:
@@ -41,26 +40,39 @@ def looks_like_network(table: Table) -> bool:
     return labelled or (len(values) > 3 and (values == values.T).all() and len(set(values.diagonal())) == 1)
 
 
-def read_network(table: Table, variables: Sequence[str], coding: str | None) -> Network:
-    """`coding` is "pm1" or "01": the scale of the weights. A node's edge to itself is its field."""
+def read_network(
+    table: Table, variables: Sequence[str], coding: str | None, weight: float | None = None
+) -> Network:
+    """`coding` is "pm1" or "01": the scale of the weights. A node's edge to itself is its field.
+
+    `weight` is for a file that says only which edges exist.
+    """
     square = None if _end_columns(table) else _square(table)
     matrix = _from_edge_list(table, variables) if square is None else _from_matrix(table, square, variables)
     diagonal = matrix.diagonal().copy()
     np.fill_diagonal(matrix, 0)
+    if (diagonal == 1).all():  # as in a correlation matrix, or an adjacency matrix with loops
+        diagonal[:] = 0
     if not matrix.any() and not diagonal.any():
-        return Network(matrix, None, weighted=True)
-    if set(np.unique(matrix)) <= {0, 1} and set(diagonal) <= {0, 1} and coding is None:
-        return Network(matrix, None, weighted=False)
+        return Network(matrix, None)
+    unweighted = set(np.unique(matrix)) == {0, 1}
+    if unweighted and weight is None:
+        raise InputError(
+            f"{table.source} says which edges exist but not how strong they are. Add a column named weight, "
+            "or give every edge one with --weight."
+        )
+    if weight is not None:
+        if not unweighted:
+            raise InputError(f"{table.source} has weights of its own, so --weight does not apply.")
+        matrix *= weight
     if coding is None:
         raise InputError(
             f"State the coding of the weights in {table.source}: --coding pm1 if they multiply spins of ±1, "
             "or --coding 01 if they multiply values of 0 and 1, as IsingFit's do. The two differ fourfold."
         )
     if coding == "pm1":
-        return Network(matrix, diagonal if diagonal.any() else None, weighted=True)
-    return Network(
-        matrix / 4, diagonal / 2 + matrix.sum(axis=1) / 4 if diagonal.any() else None, weighted=True
-    )
+        return Network(matrix, diagonal if diagonal.any() else None)
+    return Network(matrix / 4, diagonal / 2 + matrix.sum(axis=1) / 4 if diagonal.any() else None)
 
 
 def _end_columns(table: Table) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from isingbench.datasets.compiling import kernel
 from isingbench.datasets.samples import Floats, Integers, Samples
+from isingbench.methods.pairs import upper
 from isingbench.methods.solvers.logistic import Singles, lasso
 from isingbench.methods.solvers.primitives import VECTOR_MATH
 
@@ -39,6 +40,12 @@ def debiased(x: Samples, fields: bool = True, scale: float = 0.5, relaxed: bool 
     return Debiased(
         weights, weights + step, np.divide(1, sums[2], out=np.full_like(weights, np.inf), where=informed)
     )
+
+
+def edgewise(estimates: Floats, variances: Floats) -> tuple[Floats, Floats]:
+    """Each pair's mean estimate over its two regressions, and a bound on that mean's standard error."""
+    errors = np.sqrt(variances)
+    return upper(estimates + estimates.T) / 2, upper(errors + errors.T) / 2
 
 
 @kernel(fastmath=VECTOR_MATH)

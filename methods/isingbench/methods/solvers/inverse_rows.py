@@ -10,19 +10,19 @@ from isingbench.datasets.samples import Flags, Floats
 from isingbench.methods.solvers.primitives import VECTOR_MATH, minimise_quadratic
 
 _ROUNDS = 10
-_SWEEPS = 1000
 _UNEXPLAINED = 1e-6  # of a feature's variance; with less left, it is a copy of others
 
 
-def inverse_rows(covariance: Floats, penalty: float) -> Any:
+def inverse_rows(covariance: Floats, penalty: float, sweeps: int) -> Any:
     """Row e minimises ½ωᵀHω − ω_e + penalty·σ Σ_{f≠e} |ω_f| with σ² = ωᵀHω, then is refitted on its support.
 
-    Returns a sparse matrix. A feature that others determine has an empty row.
+    Returns a sparse matrix. A feature that others determine has an empty row. A σ at which coordinate descent
+    needs more than `sweeps` counts as too small.
     """
     from scipy.sparse import csr_array
 
     supports = np.zeros(covariance.shape, np.bool_)
-    _select(covariance, penalty, supports)
+    _select(covariance, penalty, sweeps, supports)
     sizes = supports.sum(axis=1)
     rows, columns = np.nonzero(supports)
     values, starts = np.zeros(len(rows)), np.cumsum(sizes) - sizes
@@ -38,7 +38,7 @@ def inverse_rows(covariance: Floats, penalty: float) -> Any:
 
 
 @kernel(fastmath=VECTOR_MATH)
-def _select(covariance: Floats, penalty: float, supports: Flags) -> None:
+def _select(covariance: Floats, penalty: float, sweeps: int, supports: Flags) -> None:
     """σ starts at the feature's own spread and stops within 0.1% or after ten rounds, as in the authors' program.
 
     On rare items σ can cycle. The support of any round that was solved is a valid one to refit on.
@@ -60,7 +60,7 @@ def _select(covariance: Floats, penalty: float, supports: Flags) -> None:
             while joined:
                 for j in range(size):
                     penalties[j] = penalty * sigma * (j > 0)
-                solved = minimise_quadratic(block, slopes, values, penalties, size, 1e-8, _SWEEPS)
+                solved = minimise_quadratic(block, slopes, values, penalties, size, 1e-8, sweeps)
                 if not solved:
                     break
                 for f in range(m):

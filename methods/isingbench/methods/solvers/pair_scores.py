@@ -73,6 +73,8 @@ class PairScores:
 
 def _prevalences_differ(means: Floats, sizes: Integers, pooled: Floats) -> bool:
     """Whether one item's mean differs clearly, or all of them a little."""
+    if means.shape[1] < 2:
+        return False
     covariance = pooled[:-1, :-1] - np.outer(pooled[-1, :-1], pooled[-1, :-1])
     spread = np.sqrt(covariance.diagonal())
     squares = (np.diff(means, axis=0)[0] / spread) ** 2 / (1 / sizes).sum()
