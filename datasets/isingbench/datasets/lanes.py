@@ -114,6 +114,26 @@ def store(typing: Any, array_type: Any, index: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def store_across(typing: Any, array_type: Any, index: Any, stride: Any, rows: Any) -> Any:
+    """Write a tuple of lanes transposed: lane k of each goes side by side, `k * stride` past a flat index."""
+
+    def build(context: Any, builder: Any, array: Any, index: Any, stride: Any, values: Any) -> Any:
+        element = ir.IntType(array_type.dtype.bitwidth)
+        narrowed = [
+            builder.trunc(row, ir.VectorType(element, WIDTH)) for row in cgutils.unpack_tuple(builder, values)
+        ]
+        for lane in range(WIDTH):
+            run = ir.VectorType(element, len(narrowed))(ir.Undefined)
+            for at, row in enumerate(narrowed):
+                run = builder.insert_element(run, builder.extract_element(row, _INDEX(lane)), _INDEX(at))
+            offset = builder.add(index, builder.mul(stride, _WORD(lane)))
+            builder.store(run, _address(context, builder, array_type, array, offset, run.type), align=1)
+        return context.get_dummy_value()
+
+    return _primitive(types.none(array_type, types.intp, types.intp, rows), build)
+
+
+@intrinsic
 def any_set(typing: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, lanes: Any) -> Any:
         flags = builder.bitcast(builder.icmp_unsigned("!=", lanes, _VECTOR(None)), ir.IntType(WIDTH))

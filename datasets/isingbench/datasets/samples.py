@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from isingbench.datasets.compiling import kernel
 from isingbench.datasets.errors import InputError
-from isingbench.datasets.lanes import WIDTH, load, popcount, splat, store
+from isingbench.datasets.lanes import WIDTH, load, popcount, splat, store, store_across
 
 Words = NDArray[np.uint64]
 Floats = NDArray[np.float64]
@@ -115,15 +115,17 @@ class Batch:
 
     def pair_sums(self) -> Counts:
         """(trials, p, p): the sum of x_i x_j over rows, for all pairs."""
+        return self.padded_pair_sums()[:, : self.p, : self.p]
+
+    def padded_pair_sums(self) -> Counts:
+        """The same as a contiguous array for kernels, whose rows go on, with junk, past a multiple of 64."""
         trials, _, p = self.words.shape
         if p > MAX_PAIRED_NODES:
             raise InputError(f"Counting all pairs is limited to p = {MAX_PAIRED_NODES:,}, and p is {p:,}.")
-        padded = -(-p // WIDTH) * WIDTH
-        sums = np.empty(
-            (trials, padded, padded + WIDTH), np.int32
-        )  # the spare columns keep rows from aliasing
+        # The last 16 columns keep rows from falling on the same cache lines.
+        sums = np.empty((trials, -(-p // WIDTH) * WIDTH, -(-p // 64) * 64 + 16), np.int32)
         _pair_sums(self.words, self.n, sums)
-        return sums[:, :p, :p]
+        return sums
 
 
 class _Scattered(Batch):
@@ -203,7 +205,7 @@ def _pair_sums(words: Words, n: int, sums: Counts) -> None:
     _, padded, stride = sums.shape
     # Eight nodes' words lie together, so that a tile of pairs reads two short runs of memory.
     panels = np.zeros(padded * depth, np.uint64)
-    whole = p - p % WIDTH
+    whole, rows = p - p % WIDTH, splat(n)
     for trial in range(trials):
         for w in range(depth):
             for i in range(0, whole, WIDTH):
@@ -220,13 +222,10 @@ def _pair_sums(words: Words, n: int, sums: Counts) -> None:
                     b += popcount(right ^ panels[at + np.uint64(1)])
                     c += popcount(right ^ panels[at + np.uint64(2)])
                     d += popcount(right ^ panels[at + np.uint64(3)])
-                corner, rows = (trial * padded + i) * stride + j, splat(n)
-                store(sums, corner, rows - (a << 1))
-                store(sums, corner + stride, rows - (b << 1))
-                store(sums, corner + 2 * stride, rows - (c << 1))
-                store(sums, corner + 3 * stride, rows - (d << 1))
-        square = sums[trial]
-        for i in range(0, padded, WIDTH):
-            for j in range(i):
-                for lane in range(WIDTH):
-                    square[np.uint64(j), np.uint64(i + lane)] = square[np.uint64(i + lane), np.uint64(j)]
+                a, b, c, d = rows - (a << 1), rows - (b << 1), rows - (c << 1), rows - (d << 1)
+                corner = (trial * padded + i) * stride + j
+                store(sums, corner, a)
+                store(sums, corner + stride, b)
+                store(sums, corner + 2 * stride, c)
+                store(sums, corner + 3 * stride, d)
+                store_across(sums, (trial * padded + j) * stride + i, stride, (a, b, c, d))

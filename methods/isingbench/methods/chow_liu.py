@@ -6,16 +6,19 @@ from functools import lru_cache
 import numpy as np
 
 from isingbench.datasets.compiling import kernel
+from isingbench.datasets.lanes import popcount
 from isingbench.datasets.samples import Batch, Counts, Floats, Integers
 from isingbench.methods.contract import Findings, learner
 from isingbench.methods.edge_sets import EdgeSets
+
+_LAST = 2**15 - 1  # above every node number
 
 
 @learner(batched=True)
 def chow_liu(x: Batch, prune: bool = True) -> Findings:
     """The tree of greatest mutual information, pruned to the edges with 2n·MI > log n + log p."""
     least = math.log(x.n * x.p) / 2 if prune else -1.0
-    codes = _spanning_forests(x.pair_sums(), x.sums(), x.n, _count_log_count(x.n), least)
+    codes = _spanning_forests(x.padded_pair_sums(), x.sums(), x.n, _count_log_count(x.n), least)
     codes.sort()
     return Findings(edges=EdgeSets(codes, len(x), x.p))
 
@@ -26,37 +29,71 @@ def _count_log_count(n: int) -> Floats:
     return counts * np.log(np.maximum(counts, 1))
 
 
-@kernel
+@kernel(fastmath={"contract"})
 def _spanning_forests(pair_sums: Counts, sums: Counts, n: int, c_log_c: Floats, least: float) -> Integers:
-    """Prim's algorithm on n·MI, over the pairs that exceed `least`. Returns the codes of `EdgeSets`."""
+    """Prim's algorithm on n·MI, over the pairs that exceed `least`. Returns the codes of `EdgeSets`.
+
+    With ρ a pair's correlation and d the gap of each cell from independence, n·MI ≤ (nρ²/2) / (1 − |d|/least cell).
+    That bound vectorises and is nearly tight, so few pairs need their exact value.
+    """
     trials, p = sums.shape
+    padded = -(-p // 64) * 64
     codes, found = np.empty(trials * p, np.int64), 0
-    # The nodes still outside the forest are kept in front, each with its best link into it.
-    outside, link = np.empty(p, np.int64), np.empty(p, np.int64)
-    best, ups, entropy = np.empty(p), np.empty(p, np.int64), np.empty(p)
+    links, ranks = np.empty(padded, np.int64), np.empty(padded, np.int64)
+    best, entropies = np.empty(padded), np.empty(padded)
+    # In single precision, for the bound: `bars` is `best` a little low, and infinite inside the forest.
+    bars, totals = np.empty(padded, np.float32), np.empty(padded, np.float32)
+    precisions, rarities = np.empty(padded, np.float32), np.empty(padded, np.float32)
+    slack = np.float32(1e-6 * n)
     for trial in range(trials):
-        for i in range(p):
-            outside[i], link[i], best[i] = i, -1, least
-            ups[i] = (n + sums[trial, i]) >> 1
-            entropy[i] = c_log_c[n] - (c_log_c[ups[i]] + c_log_c[n - ups[i]])
-        pick = 0
-        for left in range(p - 1, -1, -1):
-            node, node_ups, own = outside[pick], ups[pick], entropy[pick] - c_log_c[n]
-            if link[pick] >= 0:
-                codes[found] = (trial * p + min(node, link[pick])) * p + max(node, link[pick])
+        own = sums[trial]
+        for i in range(padded):
+            ups = (n + own[min(i, p - 1)]) >> 1
+            links[i], best[i] = -1, least
+            ranks[i], bars[i] = (_LAST - i, least * 0.999) if i < p else (-1, np.inf)
+            entropies[i] = c_log_c[n] - (c_log_c[ups] + c_log_c[n - ups])
+            totals[i], precisions[i], rarities[i] = (
+                2 * ups - n,
+                1 / max(4 * ups * (n - ups), 1),
+                1 / max(min(ups, n - ups), 1),
+            )
+        for _ in range(p):
+            top = -1
+            for i in range(padded):
+                top = max(top, ranks[i])
+            node = _LAST - (top & _LAST)
+            ranks[node], bars[node] = -1, np.inf
+            if links[node] >= 0:
+                codes[found] = (trial * p + min(node, links[node])) * p + max(node, links[node])
                 found += 1
-            outside[pick], link[pick], best[pick] = outside[left], link[left], best[left]
-            ups[pick], entropy[pick] = ups[left], entropy[left]
-            row, top = pair_sums[trial, node], -2.0
-            for at in range(left):
-                both = (row[np.uint64(outside[at])] + 2 * (node_ups + ups[at]) - n) >> 2
-                only_other = ups[at] - both
-                agreeing = c_log_c[np.uint64(both)] + c_log_c[np.uint64(n - node_ups - only_other)]
-                differing = c_log_c[np.uint64(node_ups - both)] + c_log_c[np.uint64(only_other)]
-                information = (agreeing + differing) + (own + entropy[at])
-                better = information > best[at]
-                link[at] = node if better else link[at]
-                best[at] = score = information if better else best[at]
-                pick = at if score > top else pick
-                top = max(top, score)
+            row, node_ups = pair_sums[trial, node], (n + own[node]) >> 1
+            mean, precision, rarity = (
+                np.float32(totals[node] / n),
+                precisions[node] * np.float32(n * n * (n / 2)),
+                rarities[node] * np.float32(n / 4),
+            )
+            for start in range(0, padded, 32):
+                promising = np.uint32(0)
+                for lane in range(32):
+                    i = np.uint64(start + lane)
+                    gap = abs(np.float32(row[i]) - mean * totals[i]) + slack
+                    room = max(np.float32(1) - gap * rarity * rarities[i], np.float32(1e-30))
+                    promising |= np.uint32(
+                        gap * gap * precision * precisions[i] > bars[i] * room
+                    ) << np.uint32(lane)
+                while promising:
+                    i = np.uint64(
+                        start
+                        + popcount(np.uint64(np.uint32(~promising) & np.uint32(promising - np.uint32(1))))
+                    )
+                    promising &= np.uint32(promising - np.uint32(1))
+                    both = (row[i] + own[node] + own[i] + n) >> 2
+                    only_other = ((n + own[i]) >> 1) - both
+                    agreeing = c_log_c[np.uint64(both)] + c_log_c[np.uint64(n - node_ups - only_other)]
+                    differing = c_log_c[np.uint64(node_ups - both)] + c_log_c[np.uint64(only_other)]
+                    information = (agreeing + differing) + (entropies[node] + entropies[i]) - c_log_c[n]
+                    if information > best[i]:
+                        best[i], bars[i], links[i] = information, information * 0.999, node
+                        # Positive floats order as their bits do; the lowest bits carry the node.
+                        ranks[i] = (np.float64(max(information, 1e-300)).view(np.int64) | _LAST) - np.int64(i)
     return codes[:found]

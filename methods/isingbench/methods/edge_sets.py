@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from isingbench.datasets.compiling import kernel
 from isingbench.datasets.graphs import edge_codes
 from isingbench.datasets.samples import Integers
 
@@ -28,7 +29,7 @@ class EdgeSets:
         return EdgeSets((np.arange(trials)[:, None] * self.p**2 + self.codes).ravel(), trials, self.p)
 
     def __xor__(self, other: "EdgeSets") -> "EdgeSets":
-        return EdgeSets(np.setxor1d(self.codes, other.codes, assume_unique=True), self.trials, self.p)
+        return EdgeSets(_in_one_only(self.codes, other.codes), self.trials, self.p)
 
     def counts(self) -> Integers:
         return np.diff(np.searchsorted(self.codes, np.arange(self.trials + 1) * self.p**2))
@@ -38,3 +39,18 @@ class EdgeSets:
         pairs = np.empty((len(self.codes), 2), np.int64)
         np.divmod(self.codes, self.p, pairs[:, 0], pairs[:, 1])
         return pairs
+
+
+@kernel
+def _in_one_only(first: Integers, second: Integers) -> Integers:
+    """np.setxor1d for sorted arrays, by merging: sorting them again would cost a sixth of a Chow-Liu trial."""
+    merged = np.empty(len(first) + len(second), np.int64)
+    i = j = count = 0
+    while i < len(first) and j < len(second):
+        a, b = first[np.uint64(i)], second[np.uint64(j)]
+        merged[np.uint64(count)] = min(a, b)
+        i, j, count = i + (a <= b), j + (b <= a), count + (a != b)
+    rest = first[i:] if i < len(first) else second[j:]
+    for at in range(len(rest)):
+        merged[count + at] = rest[at]
+    return merged[: count + len(rest)]

@@ -86,8 +86,9 @@ def score_trials(method: Method, source: Source, trials: range) -> Outcomes:
     scores, edges = detect(method, *source.draw(trials))
     outcomes = np.empty(len(trials), OUTCOME)
     outcomes["score"] = scores
-    outcomes["found"] = -1 if edges is None else edges.counts()
-    outcomes["wrong"] = -1 if edges is None else (edges ^ _true_change(source).repeated(len(trials))).counts()
+    outcomes["found"] = outcomes["wrong"] = -1 if edges is None else edges.counts()
+    if edges is not None and len((change := _true_change(source)).codes):
+        outcomes["wrong"] = (edges ^ change.repeated(len(trials))).counts()
     return outcomes
 
 
