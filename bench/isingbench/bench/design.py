@@ -81,6 +81,7 @@ def _values(setting: Any) -> list[Any]:
 def _cases(entry: DatasetEntry, seed: int, folder: Path) -> Iterator[Case]:
     dataset = DATASETS.find(entry.use, folder)
     name = entry.label or (entry.use.rpartition(":")[2] if isinstance(entry.use, str) else dataset.name)
+    unusual = entry.model_dump(include={"known", "tolerated", "weight"}, exclude_defaults=True)
     for values in itertools.product(*map(_values, entry.options.values())):
         given = dict(zip(entry.options, values, strict=True))
         located = {"file": str(folder / str(given["file"]))} if "file" in given else {}
@@ -97,17 +98,16 @@ def _cases(entry: DatasetEntry, seed: int, folder: Path) -> Iterator[Case]:
         for tolerance, s in itertools.product(entry.tolerance, entry.s):
             try:
                 scenario = build_scenario(
-                    family, s, entry.change, entry.alternatives, tolerance, entry.known, seed
+                    family, s, entry.change, entry.alternatives, tolerance, seed=seed, **unusual
                 )
                 for model in (scenario.model, *scenario.nulls.values(), *scenario.alternatives.values()):
                     model.check_sampleable()
             except InputError as error:
                 raise InputError(f"{name}: {error}") from error
-            hidden = {} if entry.known else {"known": False}
             columns = {
                 "dataset": name,
                 **shown,
-                **hidden,
+                **unusual,
                 "tolerance": tolerance,
                 "change": scenario.change,
                 "s": s,

@@ -31,7 +31,7 @@ COLUMNS = {
 _OPTIONAL = ["rate", *_interval("seconds")]
 _WHOLE = {"n", "n_low", "n_high", "trials", "trial", "peak_bytes", "threads"}
 _SCENARIO_END = ["tolerance", "change", "s", "problem"]
-RESERVED_COLUMNS = {"dataset", "known", *_SCENARIO_END, *_OPTIONAL}.union(*COLUMNS.values())
+RESERVED_COLUMNS = {"dataset", *_SCENARIO_END, *_OPTIONAL}.union(*COLUMNS.values())
 
 
 @dataclass(frozen=True, eq=False)

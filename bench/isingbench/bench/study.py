@@ -88,6 +88,8 @@ class DatasetEntry(_Entry):
     s: OneOrMore[Annotated[int, Field(ge=1)]]
     alternatives: OneOrMore[Annotated[str, _one_of("alternative", PLACEMENTS)]] = list(PLACEMENTS)
     tolerance: OneOrMore[Annotated[float, Field(ge=0, lt=1)]] = [0.0]
+    tolerated: Annotated[str, _one_of("change", CHANGES)] | None = None
+    weight: float | None = None
     known: bool = True
 
 

@@ -16,8 +16,13 @@ PLACEMENTS = ("random", "clustered", "spread")
 _ATTEMPTS = 60
 
 
-def changed(family: Family, change: str, s: int, placement: str, rng: Generator) -> IsingModel:
-    """A model of the same class that differs from the family's by exactly s edges."""
+def changed(
+    family: Family, change: str, s: int, placement: str, rng: Generator, weight: float | None = None
+) -> IsingModel:
+    """A model of the same class that differs from the family's by exactly s edges.
+
+    `add` gives new edges `weight`, or else P's median one. `rewire` moves each weight with its edge.
+    """
     model = family.model
     removals, additions = {"delete": (s, 0), "add": (0, s), "rewire": (s // 2, s // 2)}[change]
     degree_bound = family.rewired_degree if change == "rewire" else family.added_degree
@@ -29,7 +34,9 @@ def changed(family: Family, change: str, s: int, placement: str, rng: Generator)
         kept = np.delete(model.edges, removed, axis=0)
         added = _additions(placer, kept, additions, family.acyclic, degree_bound)
         if added is not None:
-            new_weights = model.weights[removed[:additions]] if removals else np.full(s, _usual_weight(model))
+            new_weights = (
+                model.weights[removed[:additions]] if removals else np.full(s, weight or _usual_weight(model))
+            )
             weights = np.concatenate([np.delete(model.weights, removed), new_weights])
             result = IsingModel(model.p, np.vstack([kept, added]), weights, model.fields, model.names)
             _verify(family, result, s, degree_bound if additions else math.inf)

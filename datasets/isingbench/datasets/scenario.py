@@ -10,6 +10,7 @@ import numpy as np
 from isingbench.datasets.changes import CHANGES, PLACEMENTS, changed
 from isingbench.datasets.contract import Block, Dataset, Family, Widget
 from isingbench.datasets.errors import InputError, unknown, whole_number
+from isingbench.datasets.families import checked_weight
 from isingbench.datasets.model import IsingModel
 from isingbench.datasets.registry import DATASETS
 from isingbench.datasets.samples import Flags, Integers
@@ -59,37 +60,49 @@ def build_scenario(
     tolerance: float = 0.0,
     known: bool = True,
     seed: int = 0,
+    tolerated: str | None = None,
+    weight: float | None = None,
 ) -> Scenario:
-    """P with one Q for each placement in `alternatives`. `change` defaults to the dataset's own."""
+    """P with one Q for each placement in `alternatives`. `change` defaults to the dataset's own.
+
+    `tolerated` is the kind of change that `tolerance` allows, if not `change`. `weight` is that of added edges.
+    """
     s = whole_number("s", s, 1, 10**9)
-    if change is not None and change not in CHANGES:
-        raise unknown("change", change, CHANGES)
+    for kind in (change, tolerated):
+        if kind is not None and kind not in CHANGES:
+            raise unknown("change", kind, CHANGES)
+    if weight is not None and "add" not in (change, tolerated):
+        raise InputError("weight is that of added edges, so it needs the change add.")
     for placement in alternatives:
         if placement not in PLACEMENTS:
             raise unknown("alternative", placement, PLACEMENTS)
     if not 0 <= tolerance < 1:
         raise InputError(f"tolerance must be at least 0 and below 1, not {tolerance}.")
     if isinstance(family, Widget):
+        if tolerated or weight is not None:
+            raise InputError("This dataset's blocks change in one way, so tolerated and weight do not apply.")
         return _lifted(family, s, change, tolerance, known, seed)
 
     change, model = change or "delete", family.model
     shifts = family.shift * np.random.default_rng(derived_key(seed, "shift")).choice([-1, 1], model.p)
 
-    def second_group(size: int, placement: str = "") -> IsingModel:
-        rng = np.random.default_rng(derived_key(seed, change, size, placement))
-        graph = changed(family, change, size, placement, rng) if size else model
+    tolerated, weight = tolerated or change, None if weight is None else checked_weight("weight", weight)
+
+    def second_group(kind: str, size: int, placement: str = "") -> IsingModel:
+        rng = np.random.default_rng(derived_key(seed, kind, size, placement))
+        graph = changed(family, kind, size, placement, rng, weight) if size else model
         if not family.shift:
             return graph
         return IsingModel(model.p, graph.edges, graph.weights, model.fields + shifts, model.names)
 
-    changes = {placement: second_group(s, placement) for placement in alternatives}
-    nulls = {UNCHANGED: second_group(0)}
-    tolerated = tolerated_edges(s, tolerance)
-    if change == "rewire":  # it moves edges in pairs, and a regular graph's in at least two pairs
+    changes = {placement: second_group(change, s, placement) for placement in alternatives}
+    nulls = {UNCHANGED: second_group(change, 0)}
+    size = tolerated_edges(s, tolerance)
+    if tolerated == "rewire":  # it moves edges in pairs, and a regular graph's in at least two pairs
         fewest = 4 if model.degrees.min() >= family.rewired_degree else 2
-        tolerated = tolerated - tolerated % 2 if tolerated >= fewest else 0
-    if tolerated:
-        nulls |= {f"tolerated {placement}": second_group(tolerated, placement) for placement in alternatives}
+        size = size - size % 2 if size >= fewest else 0
+    if size:
+        nulls |= {f"tolerated {place}": second_group(tolerated, size, place) for place in alternatives}
 
     uniform = len(set(np.abs(model.weights))) == 1 and not model.fields.any() and not family.shift
     ensemble = None

@@ -22,7 +22,8 @@ from isingbench.methods.solvers.pair_scores import PairScores
 from isingbench.methods.solvers.sparse_mixture import Terms, log_mean_exp, shrinking
 
 MAX_NODES = 1000
-_SIZES = (1.3, 2.4, 4.0)  # of a changed pair's z-score
+_SIZES = (1.4, 2.5, 4.0)  # of a changed pair's z-score
+_LOG_ODDS_OF_ANY = math.log(0.4)  # of "any pair moved", against each kind of change in structure
 _CHUNK_CELLS = 2**25
 
 
@@ -33,14 +34,11 @@ def _kinds_of_change(pooled: Floats, ratio: float) -> list[list[Terms]]:
     in one group only leaves a pooled z of a known size and sign. `ratio` is the first group's size over the second's.
     """
     m, strength, sign = len(pooled), np.abs(pooled), np.where(pooled < 0, -1.0, 1.0)
-    edges = (1 + np.count_nonzero(strength > 2.5)) / (2 + m)
-    if_edge, if_none = (
-        edges / 5,
-        (1 - edges) * 2 * _density(strength),
-    )  # an edge's |z| is taken as flat up to 5
+    if_none, if_edge = _pooled_densities(strength)
+    is_edge = if_edge / (if_edge + if_none)
     most = min(0.5, math.sqrt(1 / (2 * m)))  # the share of pairs that change: about p/2 of them
     chances = shrinking(1, 1 / (most * m), ratio=3)
-    anywhere = np.minimum(0.5, most * (1 + if_edge / (if_edge + if_none) / edges) / 4)
+    anywhere = np.minimum(0.5, most * (1 + is_edge / is_edge.mean()) / 4)
 
     def in_one_group(step: float, expected: float) -> Terms:
         if_changed = most * (_density(strength - expected) + _density(strength + expected))
@@ -55,6 +53,16 @@ def _kinds_of_change(pooled: Floats, ratio: float) -> list[list[Terms]]:
         ]
         for size in _SIZES
     ]
+
+
+def _pooled_densities(strength: Floats) -> tuple[Floats, Floats]:
+    """The density of each pooled |z|, in two parts: from pairs with no edge, and from edges. Fitted by EM."""
+    means, clipped = np.arange(9.0), np.minimum(strength, 9)[:, None]
+    parts = _density(clipped - means) + _density(clipped + means)
+    shares = np.append(0.9, np.full(8, 0.1 / 8))
+    for _ in range(10):
+        shares = (shares * (1 / (parts @ shares) @ parts) + 1 / 9) / (len(strength) + 1)
+    return parts[:, 0] * shares[0], parts[:, 1:] @ shares[1:]
 
 
 def _density(z: Floats) -> Floats:
@@ -80,7 +88,7 @@ class _PooledTest:
         ratios = [np.zeros((len(z), 1))] * (not self._kinds)
         for kinds in self._kinds:
             lost, gained, raised, lowered = (terms.log_products(z) for terms in kinds)
-            ratios += [lost, gained, lost + gained, raised + lowered]
+            ratios += [lost, gained, lost + gained, raised + lowered + _LOG_ODDS_OF_ANY]
         return log_mean_exp(np.hstack(ratios))
 
     def resample(self, resampling: Resampling) -> tuple[Floats, Floats, Floats]:
