@@ -33,7 +33,7 @@ def test_chow_liu(race, p, n, contestant):
     model = build_family("binary_tree", p=p).model
     # Several samples in turn, so that the processor cannot learn one sample's branches.
     samples = [model.sample(n, rng=seed) for seed in range(16 if p < 500 else 2)]
-    arrays = [x.columns() for x in samples]
+    arrays = [x.by_node() for x in samples]
     calls = {
         "isingbench": lambda: [learn_structure(x, prune=False) for x in samples],
         "isingbench, pruned": lambda: [learn_structure(x) for x in samples],
@@ -64,9 +64,7 @@ def test_sample_a_ferromagnet(race, contestant):
         assert len(race(work, contestant, lambda: model.sample(1024, next(seeds)))) == 1024
         return
     sampler = pytest.importorskip("dwave.samplers").SimulatedAnnealingSampler()
-    problem = pytest.importorskip("dimod").BQM(
-        {}, dict.fromkeys(map(tuple, model.edges.tolist()), -0.1), 0, "SPIN"
-    )
+    problem = pytest.importorskip("dimod").BQM({}, dict.fromkeys(map(tuple, model.edges.tolist()), -0.1), 0, "SPIN")
     gibbs = {
         "beta_schedule_type": "custom",
         "beta_schedule": [1.0] * 12,
@@ -103,9 +101,7 @@ def test_a_whole_study(race, p, n, trials, contestant):
         assert results.risk["risk"].notna().all()
     else:
         rng, count = np.random.default_rng(0), trials // 30
-        scores = race(
-            work, contestant, lambda: baselines.study_trials(p, n, 0.1, 20, count, rng), rounds=3, per=count
-        )
+        scores = race(work, contestant, lambda: baselines.study_trials(p, n, 0.1, 20, count, rng), rounds=3, per=count)
         assert scores[1::2, 0].mean() > scores[::2, 0].mean()
 
 

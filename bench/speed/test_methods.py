@@ -36,9 +36,7 @@ def _liblinear():
     from sklearn.linear_model import LogisticRegression
 
     def fit(x, y, penalty):
-        model = LogisticRegression(
-            C=1 / (len(y) * penalty), l1_ratio=1, solver="liblinear", intercept_scaling=100
-        )
+        model = LogisticRegression(C=1 / (len(y) * penalty), l1_ratio=1, solver="liblinear", intercept_scaling=100)
         return model.fit(x, y).coef_[0]
 
     return fit
@@ -53,9 +51,7 @@ def test_all_node_wise_lassos(race, contestant):
         assert (weights[*model.edges.T] > 0).mean() > 0.95
     else:
         x, fit = np.asarray(samples), {"skglm": _skglm, "liblinear": _liblinear}[contestant]()
-        assert (
-            np.abs(race(work, contestant, lambda: _peer_lassos(x, fit)) - lasso(samples).weights).max() < 1e-3
-        )
+        assert np.abs(race(work, contestant, lambda: _peer_lassos(x, fit)) - lasso(samples).weights).max() < 1e-3
 
 
 @pytest.mark.parametrize("contestant", ["isingbench", "one skglm pass"])
@@ -73,11 +69,7 @@ def test_deviation(race, contestant):
 def test_kliep(race, fields, contestant):
     (first, second), work = _groups(100, 1000, s=10), f"kliep, p=100, 1000 + 1000, fields={fields}"
     if contestant == "isingbench":
-        assert (
-            race(work, contestant, lambda: compare(first, second, "kliep", fields=fields))
-            .edges["selected"]
-            .any()
-        )
+        assert race(work, contestant, lambda: compare(first, second, "kliep", fields=fields)).edges["selected"].any()
     else:
         theirs = race(work, contestant, lambda: baselines.kliep(first, second, fields))
         ours = compare(first, second, "kliep", fields=fields).edges

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from oracles import clique, enumerate_states, frequency_pvalue, random_model, ring
 from scipy import stats
 
 from isingbench.datasets import InputError, IsingModel
@@ -7,7 +8,6 @@ from isingbench.datasets.graphs import adjacency
 from isingbench.datasets.moments import edge_moments, pair_moments
 from isingbench.datasets.samplers import cliques, coupling, draw_words, tables
 from isingbench.datasets.samples import Samples
-from oracles import clique, enumerate_states, frequency_pvalue, random_model, ring
 
 TREE = [(0, 1), (1, 2), (1, 3), (3, 4), (6, 5), (7, 5)]
 LADDER = [*ring(12), (0, 6), (2, 9), (4, 7)]
@@ -62,10 +62,7 @@ def test_chains_are_exact_where_they_must_restart(weights):
 def test_group_counts_are_exact(name):
     model = MODELS[name]
     groups = cliques.find_groups(model.couplings(), model.fields)
-    assert (
-        state_pvalue(model, drawn_by(cliques.CliqueSampler(groups, np.arange(model.p)[None]), model.p))
-        > LEVEL
-    )
+    assert state_pvalue(model, drawn_by(cliques.CliqueSampler(groups, np.arange(model.p)[None]), model.p)) > LEVEL
 
 
 def test_a_large_cold_clique_has_the_curie_weiss_law():
@@ -80,9 +77,7 @@ def test_a_large_cold_clique_has_the_curie_weiss_law():
 def test_random_models_are_sampled_exactly(seed):
     rng = np.random.default_rng(seed)
     model = random_model(rng, rng.integers(2, 13), density=rng.uniform(0.1, 0.5))
-    assert np.allclose(
-        tables.state_probabilities(model.couplings(), model.fields), enumerate_states(model)[1]
-    )
+    assert np.allclose(tables.state_probabilities(model.couplings(), model.fields), enumerate_states(model)[1])
     assert state_pvalue(model, model.sample(100_001, rng=seed)) > LEVEL
 
 

@@ -23,9 +23,7 @@ def test_the_tree_has_the_greatest_information(seed):
     rng = np.random.default_rng(seed)
     p, n = rng.choice([2, 5, 33, 64, 65, 130]), rng.choice([1, 3, 20, 64, 333, 5000])
     tree = build_family("random_tree", seed, p=p).model
-    model = IsingModel(
-        p, tree.edges, rng.normal(0, rng.choice([0.1, 1, 3]), p - 1), rng.normal(0, seed % 3, p)
-    )
+    model = IsingModel(p, tree.edges, rng.normal(0, rng.choice([0.1, 1, 3]), p - 1), rng.normal(0, seed % 3, p))
     x = np.asarray(model.sample(n, rng))
     weights = information(x)
 
@@ -50,10 +48,6 @@ def test_the_tree_weighs_the_same_as_pgmpys():
     import pandas as pd
 
     x = np.asarray(random_model(np.random.default_rng(0), 15).sample(500, rng=0))
-    theirs = estimators.TreeSearch(pd.DataFrame(x.astype(int)), root_node=0, n_jobs=1).estimate(
-        show_progress=False
-    )
+    theirs = estimators.TreeSearch(pd.DataFrame(x.astype(int)), root_node=0, n_jobs=1).estimate(show_progress=False)
     weights = information(x)
-    assert weights[*learn_structure(x, prune=False).T].sum() == pytest.approx(
-        sum(weights[e] for e in theirs.edges)
-    )
+    assert weights[*learn_structure(x, prune=False).T].sum() == pytest.approx(sum(weights[e] for e in theirs.edges))

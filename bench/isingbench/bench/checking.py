@@ -35,11 +35,7 @@ def check_method(method: str | Method) -> dict[str, str | None]:
         for name in CHECKS:
             result = pool.submit(_CheckJob(parcel, name)).result()
             verdicts[name] = (
-                result.error
-                if isinstance(result, Failure)
-                else result.reason
-                if isinstance(result, Skip)
-                else result
+                result.error if isinstance(result, Failure) else result.reason if isinstance(result, Skip) else result
             )
             if isinstance(result, Failure) and result.fatal:
                 break  # the other checks would only hang or crash too

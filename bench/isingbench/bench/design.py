@@ -1,5 +1,6 @@
 """From a study's settings to the scenarios and methods that it runs, within the stated limits."""
 
+import inspect
 import itertools
 import math
 from collections import Counter
@@ -13,6 +14,7 @@ from isingbench.bench.results import RESERVED_COLUMNS
 from isingbench.bench.study import DatasetEntry, MethodEntry, Study
 from isingbench.datasets import DATASETS, InputError, Scenario, build_family, build_scenario
 from isingbench.datasets.contract import Family, Widget
+from isingbench.datasets.errors import unknown
 from isingbench.datasets.plugins import defaults_of
 from isingbench.methods import Method
 
@@ -49,9 +51,7 @@ class Design:
 def design_study(study: Study, folder: Path) -> Design:
     """Resolve every name and build every model, so that a mistake shows before any trial runs."""
     _refuse_too_many_cells(study)
-    entrants = sorted(
-        (_entrant(entry, study, folder) for entry in study.methods), key=lambda each: each.label
-    )
+    entrants = sorted((_entrant(entry, study, folder) for entry in study.methods), key=lambda each: each.label)
     _refuse_repeats("method", [entrant.label for entrant in entrants])
     for entry in study.datasets:
         for p in _values(entry.options.get("p")):
@@ -81,6 +81,10 @@ def _values(setting: Any) -> list[Any]:
 def _cases(entry: DatasetEntry, seed: int, folder: Path) -> Iterator[Case]:
     dataset = DATASETS.find(entry.use, folder)
     name = entry.label or (entry.use.rpartition(":")[2] if isinstance(entry.use, str) else dataset.name)
+    parameters = inspect.signature(dataset.function).parameters
+    for key in entry.options:  # a misspelt key may be meant for the entry, or for the dataset
+        if key not in parameters and all(each.kind is not each.VAR_KEYWORD for each in parameters.values()):
+            raise unknown(f"key for {name}:", key, {*parameters, *DatasetEntry.model_fields} - {"rng"})
     unusual = entry.model_dump(include={"known", "tolerated", "weight"}, exclude_defaults=True)
     for values in itertools.product(*map(_values, entry.options.values())):
         given = dict(zip(entry.options, values, strict=True))
@@ -92,14 +96,10 @@ def _cases(entry: DatasetEntry, seed: int, folder: Path) -> Iterator[Case]:
             if value is not None and not (isinstance(value, tuple) and not value)
         }
         if clashes := RESERVED_COLUMNS & shown.keys():
-            raise InputError(
-                f"{name} has a parameter named {min(clashes)}, as the tables name a column. Rename it."
-            )
+            raise InputError(f"{name} has a parameter named {min(clashes)}, as the tables name a column. Rename it.")
         for tolerance, s in itertools.product(entry.tolerance, entry.s):
             try:
-                scenario = build_scenario(
-                    family, s, entry.change, entry.alternatives, tolerance, seed=seed, **unusual
-                )
+                scenario = build_scenario(family, s, entry.change, entry.alternatives, tolerance, seed=seed, **unusual)
                 for model in (scenario.model, *scenario.nulls.values(), *scenario.alternatives.values()):
                     model.check_sampleable()
             except InputError as error:
@@ -139,6 +139,4 @@ def _refuse_too_large(study: Study, entrants: list[Entrant], p: int, ratio: floa
     limit = MAX_UNPACKED_SPINS if unpacked else MAX_SPINS
     if n * p > limit:
         reason = ", which holds where methods take arrays" if unpacked else ""
-        raise InputError(
-            f"n·p = {n:,} × {p:,} is past the limit of {limit:,} spins a trial{reason}. Lower n or p."
-        )
+        raise InputError(f"n·p = {n:,} × {p:,} is past the limit of {limit:,} spins a trial{reason}. Lower n or p.")

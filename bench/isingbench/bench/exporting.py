@@ -16,9 +16,7 @@ _FILES = ("samples", "edges", "changed_samples", "changed_edges", "difference")
 _BLOCK_SPINS = 2**22
 
 
-def export_samples(
-    scenario: Scenario, n: int, seed: int, folder: Path, changed: bool, overwrite: bool
-) -> list[Path]:
+def export_samples(scenario: Scenario, n: int, seed: int, folder: Path, changed: bool, overwrite: bool) -> list[Path]:
     """P's rows and edges; if `changed`, also Q's, and the edges in which they differ."""
     paths = {name: folder / f"{name}.csv" for name in _FILES}
     if not overwrite and (present := [path for path in paths.values() if path.exists()]):

@@ -26,9 +26,7 @@ def _refuse_newer(folder: Path) -> None:
 def claimed(folder: Path) -> Iterator[None]:
     """The folder to ourselves. Refuses one whose files we could not read, or would overwrite."""
     _refuse_newer(folder)
-    if not any((folder / name).exists() for name in (_LOCK, FILE_NAME)) and "format" not in read_manifest(
-        folder
-    ):
+    if not any((folder / name).exists() for name in (_LOCK, FILE_NAME)) and "format" not in read_manifest(folder):
         for name in (PAGE, MANIFEST, *(f"{table}.csv" for table in TABLES)):
             if (folder / name).exists():
                 raise InputError(f"{folder} holds a {name} that is not a study's. Choose another folder.")
@@ -45,9 +43,7 @@ def claimed(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def publish(
-    folder: Path, tables: Mapping[str, pd.DataFrame], manifest: dict[str, Any], draw: bool
-) -> Path | None:
+def publish(folder: Path, tables: Mapping[str, pd.DataFrame], manifest: dict[str, Any], draw: bool) -> Path | None:
     write_results(folder, tables, manifest)
     return draw_report(read_results([folder]), folder, reuse=True) if draw else None
 

@@ -69,9 +69,7 @@ def bayes(scenario: Scenario, trials: int | None = None, rng: int = 0) -> Limit:
     return Limit(n, max(1, math.floor(n - margin)), min(MAX_N, math.ceil(n + margin)))
 
 
-def bayes_risk(
-    scenario: Scenario, sizes: Sequence[int], trials: int | None = None, rng: int = 0
-) -> list[Interval]:
+def bayes_risk(scenario: Scenario, sizes: Sequence[int], trials: int | None = None, rng: int = 0) -> list[Interval]:
     """E_P min(1, L) at each n: no test has a lower risk."""
     return list(map(_BayesRisk(_ensemble(scenario), trials, rng), sizes))
 
@@ -118,9 +116,7 @@ def _rules_out(scenario: Scenario, n: int, success: float) -> bool:
     ensemble = _ensemble(scenario)
     block, t = ensemble.block, ensemble.changed
     shared, log_chances = _overlaps(ensemble)
-    log_share = float(
-        np.logaddexp.reduce(log_chances[shared >= t - (scenario.s - 1) / (2 * block.changed_edges)])
-    )
+    log_share = float(np.logaddexp.reduce(log_chances[shared >= t - (scenario.s - 1) / (2 * block.changed_edges)]))
     share = math.exp(log_share)  # of the alternatives that one answer can suit
     if success <= share or share > 1 - 1e-12:
         return False
@@ -141,9 +137,7 @@ class _BayesRisk:
             raise InputError(f"The limit bayes needs copies × changed to be at most {MAX_BAYES_WORK:,}.")
         self._ensemble, self._rng = ensemble, rng
         trials = trials or max(500, min(BAYES_TRIALS, 4_000_000 // ensemble.copies))
-        self._picks = np.random.default_rng(rng).integers(
-            _QUANTILES, size=(ensemble.copies, trials), dtype=np.uint32
-        )
+        self._picks = np.random.default_rng(rng).integers(_QUANTILES, size=(ensemble.copies, trials), dtype=np.uint32)
 
     def __call__(self, n: int) -> Interval:
         overlap = np.minimum(1, _mean_products(self._block_ratios(n), self._ensemble.changed))
@@ -154,9 +148,7 @@ class _BayesRisk:
         """(copies, trials): each block's likelihood ratio on n rows from P."""
         block = self._ensemble.block
         chances = np.exp(block.log_probabilities)
-        if (
-            len(chances) == 2 and n < 10**7
-        ):  # a table of binomial quantiles is many times quicker than drawing
+        if len(chances) == 2 and n < 10**7:  # a table of binomial quantiles is many times quicker than drawing
             counts = np.arange(n + 1.0)
             log_mass = counts * block.log_probabilities[0] + (n - counts) * block.log_probabilities[1]
             mass = np.exp(log_mass + gammaln(n + 1) - gammaln(counts + 1) - gammaln(n - counts + 1))

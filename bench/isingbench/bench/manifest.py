@@ -14,9 +14,7 @@ _LIBRARIES = ("isingbench", "numpy", "numba", "scipy", "networkx", "pandas")
 def hardware() -> str:
     from llvmlite.binding import get_host_cpu_name
 
-    return (
-        f"{platform.system()} {platform.machine()}, {get_host_cpu_name()} processor, {os.cpu_count()} cores"
-    )
+    return f"{platform.system()} {platform.machine()}, {get_host_cpu_name()} processor, {os.cpu_count()} cores"
 
 
 def environment() -> dict[str, Any]:

@@ -127,11 +127,7 @@ class Measurement:
             for row in cell.rows:
                 with _status_of(row):
                     found = await contest.estimate(row["rule"], row["n"], row["trials"])
-                    row |= (
-                        found.type1.columns("type1")
-                        | found.type2.columns("type2")
-                        | found.risk.columns("risk")
-                    )
+                    row |= found.type1.columns("type1") | found.type2.columns("type2") | found.risk.columns("risk")
                     row |= {"worst": found.worst, "cutoff": found.cutoff}
 
     async def _complexity(self, cell: Cell) -> None:
@@ -147,9 +143,7 @@ class Measurement:
             for row in cell.rows:
                 with _status_of(row):
                     fewest = max(40, math.ceil(2 / contest.study.level))  # enough to place a quantile
-                    need = await least_n(
-                        partial(measure, row["rule"]), target, row["trials"], settings.n_max, fewest
-                    )
+                    need = await least_n(partial(measure, row["rule"]), target, row["trials"], settings.n_max, fewest)
                     status = BEYOND if need.n is None else OPEN_ENDED if need.high is None else OK
                     row |= {"n": need.n, "n_low": need.low, "n_high": need.high, "status": status}
                     row |= {"rate": _paper_rate(contest.case)} if settings.rate else {}
@@ -191,8 +185,7 @@ class Measurement:
         trials = min(leader.entrant.trials, rival.entrant.trials) if table == "complexity" else None
         try:
             ours, theirs = [
-                await each.estimate(row["rule"], row["n"], trials or each.entrant.trials)
-                for each in (leader, rival)
+                await each.estimate(row["rule"], row["n"], trials or each.entrant.trials) for each in (leader, rival)
             ]
         except NotApplicable:
             return None

@@ -62,9 +62,7 @@ def run_study(
         cells = [cell for cells in measurement.cells.values() for cell in cells]
         rows = measurement.rows | {"failures": failure_rows(cells, directory)}
         tables = make_tables(rows, [case.columns for case in design.cases])
-        return Results(
-            **tables, page=None if directory is None else folder.publish(directory, tables, manifest, draw)
-        )
+        return Results(**tables, page=None if directory is None else folder.publish(directory, tables, manifest, draw))
 
 
 def _from_here(method: Any) -> Any:

@@ -22,14 +22,10 @@ _SAMPLED_ROWS = 4096
 def timing_cases() -> dict[str, Callable[[], Call]]:
     """Each name's set-up, which returns the call to time, already warm."""
     methods = {
-        f"{name} p={p} n={n}": partial(_method_call, name, p, n)
-        for name in METHODS.names()
-        for p, n in _METHOD_SIZES
+        f"{name} p={p} n={n}": partial(_method_call, name, p, n) for name in METHODS.names() for p, n in _METHOD_SIZES
     }
-    samplers = {
-        f"sample {name}": partial(_sampling_call, name) for name in DATASETS.names() if _has_defaults(name)
-    }
-    return methods | samplers
+    samplers = {f"sample {name}": partial(_sampling_call, name) for name in DATASETS.names() if _has_defaults(name)}
+    return {**methods, **samplers}
 
 
 def fixed_seed_risk(name: str, trials: int = 200) -> float:

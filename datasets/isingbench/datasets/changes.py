@@ -34,9 +34,7 @@ def changed(
         kept = np.delete(model.edges, removed, axis=0)
         added = _additions(placer, kept, additions, family.acyclic, degree_bound)
         if added is not None:
-            new_weights = (
-                model.weights[removed[:additions]] if removals else np.full(s, weight or _usual_weight(model))
-            )
+            new_weights = model.weights[removed[:additions]] if removals else np.full(s, weight or _usual_weight(model))
             weights = np.concatenate([np.delete(model.weights, removed), new_weights])
             result = IsingModel(model.p, np.vstack([kept, added]), weights, model.fields, model.names)
             _verify(family, result, s, degree_bound if additions else math.inf)
@@ -51,9 +49,7 @@ def differing_edges(first: IsingModel, second: IsingModel) -> Integers:
     return np.column_stack(np.divmod(codes, first.p))
 
 
-def _refuse_impossible(
-    family: Family, change: str, s: int, removals: int, additions: int, bound: float
-) -> None:
+def _refuse_impossible(family: Family, change: str, s: int, removals: int, additions: int, bound: float) -> None:
     p, k = family.model.p, len(family.model.edges)
     if change == "rewire" and s % 2:
         raise InputError(f"rewire removes s/2 edges and adds s/2, so s must be even, not {s}.")
@@ -69,9 +65,7 @@ def _refuse_impossible(
     if change == "add" and 2 * (k + s) > p * bound:
         raise InputError(f"s = {s} is too large: more than {bound:g} edges at a node leave high temperature.")
     if change == "rewire" and s == 2 and family.model.degrees.min() >= bound:
-        raise InputError(
-            "One edge of a regular graph cannot move within its degree bound. Use s = 4 or more."
-        )
+        raise InputError("One edge of a regular graph cannot move within its degree bound. Use s = 4 or more.")
 
 
 def _verify(family: Family, result: IsingModel, s: int, degree_bound: float) -> None:

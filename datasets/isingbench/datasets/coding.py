@@ -30,9 +30,7 @@ def as_groups(data: dict[str, Any], **selection: Any) -> Groups:
     from isingbench.datasets.reading.table import Table
 
     tables = [
-        Table.of(
-            pd.DataFrame(np.asarray(each), columns=each.names) if isinstance(each, Samples) else each, label
-        )
+        Table.of(pd.DataFrame(np.asarray(each), columns=each.names) if isinstance(each, Samples) else each, label)
         for label, each in data.items()
     ]
     return read_groups(tables, **selection)
@@ -45,9 +43,7 @@ def as_samples(data: Any, label: str = "x") -> Samples:
     if hasattr(data, "columns"):
         samples = as_groups({label: data}, columns=[str(name) for name in data.columns]).samples[0]
         if samples.n < len(data):
-            raise InputError(
-                f"{label} has {len(data) - samples.n} row(s) with missing values. Drop them first."
-            )
+            raise InputError(f"{label} has {len(data) - samples.n} row(s) with missing values. Drop them first.")
         return samples
     values = np.asarray(data)
     if values.ndim != 2 or not values.size:
@@ -59,9 +55,7 @@ def as_samples(data: Any, label: str = "x") -> Samples:
     samples, seen = Samples.pack(_compilable(values))
     if seen & SAW_OTHER:
         row, column = np.argwhere(~np.isin(values, (-1, 0, 1)))[0]
-        raise InputError(
-            f"{label}[{row}, {column}] is {values[row, column]}. Code data as ±1, 0/1 or boolean."
-        )
+        raise InputError(f"{label}[{row}, {column}] is {values[row, column]}. Code data as ±1, 0/1 or boolean.")
     if seen & SAW_MINUS_ONE and seen & SAW_ZERO:
         raise InputError(f"{label} holds -1, 0 and 1. Code data as ±1 or as 0/1, not both.")
     return samples

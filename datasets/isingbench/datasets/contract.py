@@ -88,9 +88,7 @@ class Dataset(Generic[Built]):
         except Exception as error:
             raise InputError(f"{self.name} raised {type(error).__name__}: {error}") from error
         if not isinstance(built, IsingModel | Family | Widget):
-            raise InputError(
-                f"{self.name} must return an IsingModel or a Family, not a {type(built).__name__}."
-            )
+            raise InputError(f"{self.name} must return an IsingModel or a Family, not a {type(built).__name__}.")
         return Family(built) if isinstance(built, IsingModel) else built
 
 

@@ -18,9 +18,7 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
 
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:
-    if (type(value) is int or (isinstance(value, Integral) and value is not True)) and least <= int(
-        value
-    ) <= most:
+    if (type(value) is int or isinstance(value, Integral)) and type(value) is not bool and least <= int(value) <= most:
         return int(value)
     raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}.")
 

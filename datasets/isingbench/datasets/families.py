@@ -69,9 +69,7 @@ def star(p: int = 127, alpha: float = 0.1, *, rng: Generator) -> Family:
 def forest(p: int = 127, alpha: float = 0.1, trees: int = 8, *, rng: Generator) -> Family:
     """A random tree, cut at random into `trees` trees."""
     whole_number("trees", trees, 1, checked_size(p) - 1)
-    return Family(
-        _relabelled(p, rng.permutation(_uniform_tree(p, rng))[trees - 1 :], alpha, rng), acyclic=True
-    )
+    return Family(_relabelled(p, rng.permutation(_uniform_tree(p, rng))[trees - 1 :], alpha, rng), acyclic=True)
 
 
 @dataset

@@ -10,11 +10,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 Lanes: TypeAlias = Any  # exists only in compiled code
+
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 WIDTH = 8
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # SplitMix64's step between counters
@@ -24,7 +26,7 @@ _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, WIDTH)
 
 
-class _LanesType(types.Type):
+class _LanesType(types.Type):  # type: ignore[misc]
     pass
 
 
@@ -32,7 +34,7 @@ _LANES = _LanesType("Lanes")
 
 
 @register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, numba_type: Any) -> None:
         super().__init__(manager, numba_type, _VECTOR)
 
@@ -119,9 +121,7 @@ def store_across(typing: Any, array_type: Any, index: Any, stride: Any, rows: An
 
     def build(context: Any, builder: Any, array: Any, index: Any, stride: Any, values: Any) -> Any:
         element = ir.IntType(array_type.dtype.bitwidth)
-        narrowed = [
-            builder.trunc(row, ir.VectorType(element, WIDTH)) for row in cgutils.unpack_tuple(builder, values)
-        ]
+        narrowed = [builder.trunc(row, ir.VectorType(element, WIDTH)) for row in cgutils.unpack_tuple(builder, values)]
         for lane in range(WIDTH):
             run = ir.VectorType(element, len(narrowed))(ir.Undefined)
             for at, row in enumerate(narrowed):

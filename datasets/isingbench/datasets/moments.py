@@ -12,6 +12,7 @@ from isingbench.datasets.samples import Batch, Counts, Floats
 
 ENUMERATED_NODES = 14
 SIMULATED_ROWS = 2**21  # a standard error of at most 0.0007
+_PART = 2**14
 _KEY = 0x15_1B_6B_E4C4  # fixed, so that a model has one set of moments
 
 
@@ -26,13 +27,18 @@ def edge_moments(model: IsingModel) -> Floats:
         child, parent = np.where(is_child[i] == j, (i, j), (j, i))
         return np.asarray(slopes[child] * (1 - means[parent] ** 2) + means[i] * means[j])
     if model.p <= ENUMERATED_NODES:
-        return pair_moments(model)[i, j]
-    return _simulated(model, lambda batch: batch.edge_sums(model.edges))
+        return np.asarray(pair_moments(model)[i, j])
+    return _simulated(model, lambda batch: batch.edge_sums(model.edges), SIMULATED_ROWS)
 
 
-@lru_cache(maxsize=2)
-def pair_moments(model: IsingModel) -> Floats:
-    """(p, p): E x_i x_j for all pairs."""
+def pair_moments(model: IsingModel, n: int = SIMULATED_ROWS) -> Floats:
+    """(p, p): E x_i x_j for all pairs, with an error that is small beside that of n rows."""
+    exact = model.is_forest or model.p <= ENUMERATED_NODES
+    return _pair_moments(model, 0 if exact else min(SIMULATED_ROWS, max(2**17, 64 << (n - 1).bit_length())))
+
+
+@lru_cache(maxsize=4)
+def _pair_moments(model: IsingModel, rows: int) -> Floats:
     if model.is_forest:
         forest, means, slopes = _regressions(model)
         covariance = np.diag(1 - means**2)
@@ -44,7 +50,7 @@ def pair_moments(model: IsingModel) -> Floats:
     if model.p <= ENUMERATED_NODES:
         states, chances = enumeration(model)
         return np.asarray((states.T * chances) @ states)
-    return _simulated(model, Batch.pair_sums)
+    return _simulated(model, Batch.pair_sums, rows)
 
 
 def enumeration(model: IsingModel) -> tuple[Floats, Floats]:
@@ -64,7 +70,6 @@ def _regressions(model: IsingModel) -> tuple[RootedForest, Floats, Floats]:
     return forest, means, slopes
 
 
-def _simulated(model: IsingModel, count: Callable[[Batch], Counts]) -> Floats:
-    rows = 2**14
-    parts = (model.sample_trials(rows, _KEY, range(part, part + 1)) for part in range(SIMULATED_ROWS // rows))
-    return np.asarray(sum(count(batch)[0] for batch in parts)) / SIMULATED_ROWS
+def _simulated(model: IsingModel, count: Callable[[Batch], Counts], rows: int) -> Floats:
+    parts = (model.sample_trials(_PART, _KEY, range(part, part + 1)) for part in range(rows // _PART))
+    return np.asarray(sum(count(batch)[0] for batch in parts) / rows)

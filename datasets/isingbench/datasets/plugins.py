@@ -4,13 +4,16 @@ import hashlib
 import importlib
 import inspect
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.metadata import entry_points
+from numbers import Real
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar, get_args, get_origin
+
+import numpy as np
 
 from isingbench.datasets.errors import InputError, unknown
 
@@ -104,27 +107,37 @@ def summary_of(function: Callable[..., Any]) -> str:
 
 def defaults_of(function: Callable[..., Any]) -> dict[str, Any]:
     parameters = inspect.signature(function).parameters.values()
-    return {
-        each.name: each.default
-        for each in parameters
-        if each.default is not each.empty and each.name != "rng"
-    }
+    return {each.name: each.default for each in parameters if each.default is not each.empty and each.name != "rng"}
 
 
-def check_options(name: str, function: Callable[..., Any], given: Iterable[str], supplied: int = 0) -> None:
-    """Refuse options that `function` does not take, or lacks. The caller fills `supplied` leading ones."""
-    named, required, open_ended = _options_of(function, supplied)
-    given = list(given)
-    for option in given:
-        if option not in named and not open_ended:
+def check_options(name: str, function: Callable[..., Any], given: Mapping[str, Any], supplied: int = 0) -> None:
+    """Refuse options that `function` does not take, lacks, or whose annotation rules their value out.
+
+    The caller fills its `supplied` leading parameters.
+    """
+    named, open_ended = _options_of(function, supplied)
+    for option, value in given.items():
+        if option not in named:
+            if open_ended:
+                continue
             raise unknown(f"option of {name}:", option, named)
-    if missing := [option for option in required if option not in given]:
+        kind = named[option].annotation
+        if kind is bool and not isinstance(value, bool | np.bool_):
+            raise InputError(f"{option} of {name} must be true or false, not {value!r}.")
+        if kind is float and not isinstance(value, Real):
+            raise InputError(f"{option} of {name} must be a number, not {value!r}.")
+        if get_origin(kind) is Literal and value not in get_args(kind):
+            raise unknown(f"{option} of {name}:", str(value), map(str, get_args(kind)))
+    if missing := [key for key, each in named.items() if each.default is each.empty and key not in given]:
         raise InputError(f"{name} needs a value for {', '.join(missing)}.")
 
 
 @lru_cache
-def _options_of(function: Callable[..., Any], supplied: int) -> tuple[list[str], list[str], bool]:
-    parameters = list(inspect.signature(function).parameters.values())[supplied:]
-    named = [p for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY) and p.name != "rng"]
-    required = [each.name for each in named if each.default is each.empty]
-    return [each.name for each in named], required, any(each.kind is each.VAR_KEYWORD for each in parameters)
+def _options_of(function: Callable[..., Any], supplied: int) -> tuple[dict[str, inspect.Parameter], bool]:
+    parameters = list(inspect.signature(function).parameters.values())
+    positional = [each for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
+    if len(positional) < supplied and all(each.kind is not each.VAR_POSITIONAL for each in parameters):
+        raise InputError(f"{name_of(function)} must take {supplied} argument(s), as its decorator says.")
+    keywords = [each for each in parameters if each.kind is each.KEYWORD_ONLY]
+    named = {each.name: each for each in (*positional[supplied:], *keywords) if each.name != "rng"}
+    return named, any(each.kind is each.VAR_KEYWORD for each in parameters)

@@ -59,11 +59,11 @@ class Samples:
         _unpack(self.words, x)
         return x if dtype is None else x.astype(dtype, copy=False)
 
-    def columns(self, constant: bool = False) -> NDArray[np.float32]:
+    def by_node(self, constant: bool = False) -> NDArray[np.float32]:
         """(p, n) float32 of ±1. With `constant`, a last row that is always +1 follows."""
         spins = np.empty((self.p + constant, self.n), np.float32)
         spins[self.p :] = 1
-        _unpack_columns(self.words, spins)
+        _unpack_by_node(self.words, spins)
         return spins
 
     def moments(self) -> Floats:
@@ -162,7 +162,7 @@ def _unpack(words: Words, x: Floats) -> None:
 
 
 @kernel
-def _unpack_columns(words: Words, spins: NDArray[np.float32]) -> None:
+def _unpack_by_node(words: Words, spins: NDArray[np.float32]) -> None:
     for i in range(words.shape[1]):
         for w in range(words.shape[0]):
             word, run = words[w, i], spins[i, 64 * w : 64 * w + 64]

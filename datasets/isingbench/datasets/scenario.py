@@ -120,9 +120,7 @@ def _lifted(widget: Widget, s: int, change: str | None, tolerance: float, known:
     copies, per_copy = widget.p // widget.before.p, widget.block.changed_edges
     count = -(-s // per_copy)
     if count > copies:
-        raise InputError(
-            f"s = {s} is too large: {copies} blocks can change by {copies * per_copy} edges in all."
-        )
+        raise InputError(f"s = {s} is too large: {copies} blocks can change by {copies * per_copy} edges in all.")
     labels = np.random.default_rng(derived_key(seed, "blocks")).permutation(widget.p)
     blocks = labels[: copies * widget.before.p].reshape(copies, -1)
     # The copies are exchangeable, so every placement is the same alternative.

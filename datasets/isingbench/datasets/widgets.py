@@ -45,9 +45,7 @@ def emmentaler(p: int = 120, alpha: float = 0.3, beta: float = 0.3, d: int = 11,
     size = whole_number("ell", ell, 1, whole_number("d", d, 1, MAX_NODES - 1)) + 1
     if (d + 1) % size:
         raise InputError(f"Groups of ell + 1 = {size} must divide the d + 1 = {d + 1} nodes of a clique.")
-    return _grouped(
-        p, (d + 1) // size, size, checked_weight("alpha", alpha), 0.0, checked_weight("beta", beta)
-    )
+    return _grouped(p, (d + 1) // size, size, checked_weight("alpha", alpha), 0.0, checked_weight("beta", beta))
 
 
 def _grouped(p: int, groups: int, size: int, before: float, after: float, between: float) -> Widget:

@@ -37,9 +37,7 @@ def goodness_of_fit(
     chosen = find_method(method, **options)
     samples = aligned(as_samples(x), model.p, model.names)
     key = stream_key(rng)
-    source = Source(
-        model, model, samples.n, samples.n if needs_first_sample(chosen, True) else 0, derived_key(key)
-    )
+    source = Source(model, model, samples.n, samples.n if needs_first_sample(chosen, True) else 0, derived_key(key))
     before, _, seeds = source.draw(range(1))
     scores, edges = detect(chosen, before, samples.batch(), seeds)
     trials = range(1, 1 + whole_number("resamples", resamples, 1, MAX_RESAMPLES))

@@ -49,9 +49,7 @@ def determinism(method: Method) -> None:
 
 def inputs_left_alone(method: Method) -> None:
     def state(inputs: tuple[Any, ...]) -> list[bytes]:
-        held = [
-            getattr(each, name, each) for each in inputs for name in ("words", "edges", "weights", "fields")
-        ]
+        held = [getattr(each, name, each) for each in inputs for name in ("words", "edges", "weights", "fields")]
         return [part.tobytes() for part in held if isinstance(part, np.ndarray)]
 
     def watched(*inputs: Any, **options: Any) -> Any:
@@ -91,11 +89,7 @@ def node_order(method: Method) -> None:
 def batching(method: Method) -> None:
     scores, edges = detect(method, *_draw(method))
     for trial in reversed(_TRIALS):
-        own = (
-            None
-            if edges is None
-            else replace(edges, codes=edges.codes[edges.codes // _P**2 == trial] % _P**2)
-        )
+        own = None if edges is None else replace(edges, codes=edges.codes[edges.codes // _P**2 == trial] % _P**2)
         if not _same(
             (scores[trial : trial + 1], own),
             detect(method, *_draw(method, trials=_TRIALS[trial : trial + 1])),

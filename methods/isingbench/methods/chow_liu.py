@@ -26,7 +26,7 @@ def chow_liu(x: Batch, prune: bool = True) -> Findings:
 @lru_cache(maxsize=2)
 def _count_log_count(n: int) -> Floats:
     counts = np.arange(n + 1.0)
-    return counts * np.log(np.maximum(counts, 1))
+    return np.asarray(counts * np.log(np.maximum(counts, 1)))
 
 
 @kernel(fastmath={"contract"})
@@ -75,25 +75,22 @@ def _spanning_forests(pair_sums: Counts, sums: Counts, n: int, c_log_c: Floats, 
             for start in range(0, padded, 32):
                 promising = np.uint32(0)
                 for lane in range(32):
-                    i = np.uint64(start + lane)
-                    gap = abs(np.float32(row[i]) - mean * totals[i]) + slack
-                    room = max(np.float32(1) - gap * rarity * rarities[i], np.float32(1e-30))
-                    promising |= np.uint32(
-                        gap * gap * precision * precisions[i] > bars[i] * room
-                    ) << np.uint32(lane)
+                    j = np.uint64(start + lane)
+                    gap = abs(np.float32(row[j]) - mean * totals[j]) + slack
+                    room = max(np.float32(1) - gap * rarity * rarities[j], np.float32(1e-30))
+                    promising |= np.uint32(gap * gap * precision * precisions[j] > bars[j] * room) << np.uint32(lane)
                 while promising:
-                    i = np.uint64(
-                        start
-                        + popcount(np.uint64(np.uint32(~promising) & np.uint32(promising - np.uint32(1))))
+                    j = np.uint64(
+                        start + popcount(np.uint64(np.uint32(~promising) & np.uint32(promising - np.uint32(1))))
                     )
                     promising &= np.uint32(promising - np.uint32(1))
-                    both = (row[i] + own[node] + own[i] + n) >> 2
-                    only_other = ((n + own[i]) >> 1) - both
+                    both = (row[j] + own[node] + own[j] + n) >> 2
+                    only_other = ((n + own[j]) >> 1) - both
                     agreeing = c_log_c[np.uint64(both)] + c_log_c[np.uint64(n - node_ups - only_other)]
                     differing = c_log_c[np.uint64(node_ups - both)] + c_log_c[np.uint64(only_other)]
-                    information = (agreeing + differing) + (entropies[node] + entropies[i]) - c_log_c[n]
-                    if information > best[i]:
-                        best[i], bars[i], links[i] = information, information * 0.999, node
+                    information = (agreeing + differing) + (entropies[node] + entropies[j]) - c_log_c[n]
+                    if information > best[j]:
+                        best[j], bars[j], links[j] = information, information * 0.999, node
                         # Positive floats order as their bits do; the lowest bits carry the node.
-                        ranks[i] = (np.float64(max(information, 1e-300)).view(np.int64) | _LAST) - np.int64(i)
+                        ranks[j] = (np.float64(max(information, 1e-300)).view(np.int64) | _LAST) - np.int64(j)
     return codes[:found]

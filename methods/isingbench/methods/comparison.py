@@ -65,9 +65,7 @@ def compare(
     return compare_groups(groups, chosen, resampling, permute)
 
 
-def compare_groups(
-    groups: Groups, method: Method, resampling: Resampling, permute: bool = False
-) -> Comparison:
+def compare_groups(groups: Groups, method: Method, resampling: Resampling, permute: bool = False) -> Comparison:
     first, second = groups.samples
     if method.takes == "model":
         raise NotApplicable(
@@ -82,14 +80,15 @@ def compare_groups(
     if not np.isfinite(found.statistic):
         raise InputError(f"{method.name} gave no finite statistic on these data.")
     pvalue = found.pvalue
-    if pvalue is None or permute or (groups.subjects is not None and not pvalue.allows_pairs):
+    ignores_pairs = groups.subjects is not None and not (pvalue and pvalue.allows_pairs)
+    if pvalue is None or permute or ignores_pairs:
         scores = [_detect(method, *pair, key)[0] for pair in permuted_groups(first, second, resampling)]
         pvalue = PValue.counted(_detect(method, first, second, key)[0], np.array(scores), SAME_DISTRIBUTION)
-    adjustment = found.uncertainty and found.uncertainty.adjustment
+    if ignores_pairs:  # its own error bars take rows as independent, so only the permutation test vouches for edges
+        found = replace(found, selected=found.selected & (pvalue.value <= resampling.level), uncertainty=None)
+    adjustment = found.uncertainty.adjustment if found.uncertainty else None
     table = edge_table(found, first.names or second.names, first.p)
-    return Comparison(
-        method.name, found.statistic, pvalue, table, adjustment, (first.n, second.n), groups.notes
-    )
+    return Comparison(method.name, found.statistic, pvalue, table, adjustment, (first.n, second.n), groups.notes)
 
 
 def _detect(method: Method, first: Samples, second: Samples, seed: int) -> tuple[float, Any]:
@@ -115,7 +114,7 @@ def pairwise_couplings(moments: Floats, n: int) -> Floats:
     """A quarter of each pair's log odds ratio, with half a row in each cell. In a forest, an edge's weight."""
     means, products = moments[-1, :-1], moments[:-1, :-1]
     cells = [(a * b, 1 + a * means[:, None] + b * means + a * b * products) for a in (1, -1) for b in (1, -1)]
-    return upper(sum(sign * np.log(n * share / 4 + 0.5) for sign, share in cells) / 4)
+    return upper(np.sum([sign * np.log(n * share / 4 + 0.5) for sign, share in cells], axis=0) / 4)
 
 
 def edge_table(found: Inference, names: tuple[str, ...] | None, p: int) -> "pd.DataFrame":
@@ -135,6 +134,4 @@ def edge_table(found: Inference, names: tuple[str, ...] | None, p: int) -> "pd.D
     order = np.argsort(-size - found.selected * (size.max() + 1), kind="stable")
     order = order[informed[order]]
     ends = all_pairs(p)[order] if names is None else np.array(names, object)[all_pairs(p)[order]]
-    return pd.DataFrame(
-        {"source": ends[:, 0], "target": ends[:, 1]} | {k: v[order] for k, v in columns.items()}
-    )
+    return pd.DataFrame({"source": ends[:, 0], "target": ends[:, 1]} | {k: v[order] for k, v in columns.items()})

@@ -1,7 +1,7 @@
 """What a method is: a function, a decorator that says what it takes, and one batched way to call it."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, overload
@@ -81,10 +81,12 @@ class Method:
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         """The function's own answer for one set of plain arrays."""
+        if options:
+            return self.using(**options)(*arguments)
         if self.batched:
             arguments = tuple(x if isinstance(x, IsingModel) else as_samples(x).batch() for x in arguments)
         rng = {"rng": np.random.default_rng(0)} if self._wants_rng else {}
-        return self.function(*arguments, **{**rng, **self.options, **options})
+        return self.function(*arguments, **self.options, **rng)
 
     def using(self, **options: Any) -> "Method":
         """The same method with these options set."""
@@ -124,7 +126,10 @@ class Method:
         return float(answer)
 
     def _edges(self, answer: Any, p: int) -> Integers:
-        edges = np.asarray(list(answer) if isinstance(answer, set | frozenset) else answer)
+        try:
+            edges = np.asarray(list(answer) if isinstance(answer, Set | Iterator) else answer)
+        except ValueError:  # ragged
+            edges = np.array(None)
         if edges.size == 0:
             return np.empty((0, 2), np.int64)
         if edges.ndim != 2 or edges.shape[1] != 2 or edges.dtype.kind not in "iu":
@@ -172,7 +177,7 @@ class _Decorator:
     @overload
     def __call__(self, function: Callable[..., Any], /) -> Method: ...
     @overload
-    def __call__(self, **settings: Any) -> Callable[[Callable[..., Any]], Method]: ...
+    def __call__(self, /, **settings: Any) -> Callable[[Callable[..., Any]], Method]: ...
     def __call__(self, function: Callable[..., Any] | None = None, /, **settings: Any) -> Any:
         """Use bare, or with any of `batched`, `cutoff` and `inference`: see `Method`."""
 

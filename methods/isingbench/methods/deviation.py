@@ -73,9 +73,7 @@ def _explain(
 
 
 @two_sample_locator(cutoff=_cutoff, inference=_explain)
-def deviation(
-    first: Floats, second: Floats, fields: bool = True, rate: float = 0.05, scale: float = 0.5
-) -> Evidence:
+def deviation(first: Floats, second: Floats, fields: bool = True, rate: float = 0.05, scale: float = 0.5) -> Evidence:
     """The largest squared z-score between the two samples' debiased lasso estimates."""
     p = first.shape[1]
     z = np.divide(*_differences(first, second, fields, scale))

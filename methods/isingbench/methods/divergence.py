@@ -1,22 +1,21 @@
 """Tests of the symmetrised KL divergence through pair correlations, after Daskalakis, Dikkala and Kamath (2019)."""
 
+from typing import Literal
+
 import numpy as np
 
-from isingbench.datasets.errors import unknown
 from isingbench.datasets.model import IsingModel
 from isingbench.datasets.moments import pair_moments
 from isingbench.datasets.samples import Batch
 from isingbench.methods.contract import Findings, one_sample_test
 
-_FORMS = ("localising", "learn_then_test")
+Form = Literal["localising", "learn_then_test"]
 
 
 @one_sample_test(batched=True)
-def divergence(model: IsingModel, x: Batch, form: str = "localising") -> Findings:
+def divergence(model: IsingModel, x: Batch, form: Form = "localising") -> Findings:
     """The largest gap from P's pair correlations; or their sum, with signs learnt from half of the rows."""
-    if form not in _FORMS:
-        raise unknown("form", form, _FORMS)
-    expected = pair_moments(model)
+    expected = pair_moments(model, x.n)
     if form == "localising":
         scores = [np.abs(sums - x.n * expected).max() / x.n for sums in x.pair_sums()]
     else:

@@ -52,9 +52,7 @@ class PValue:
 
     @classmethod
     def counted(cls, statistic: float, resampled: Floats, null: str, allows_pairs: bool = False) -> "PValue":
-        return cls(
-            float(exceedances(np.array([statistic]), resampled)[0]), null, len(resampled), allows_pairs
-        )
+        return cls(float(exceedances(np.array([statistic]), resampled)[0]), null, len(resampled), allows_pairs)
 
     @property
     def error(self) -> float:

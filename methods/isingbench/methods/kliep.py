@@ -74,7 +74,7 @@ def _fit_fields(problem: DensityRatio) -> tuple[Solution, Floats]:
 
 def _estimate(first: Any, second: Any, fields: bool, penalty: float | None) -> tuple[float, Floats]:
     columns = Columns.of(first, second, varying=True)
-    fit = fit_change(*columns.samples, fields, penalty)
+    fit = fit_change(columns.samples[0], columns.samples[1], fields, penalty)
     return fit.score, columns.restored_pairs(upper(fit.solution.matrix()[:-1, :-1]))
 
 

@@ -31,9 +31,7 @@ def mixture(model: IsingModel, x: Batch, additions: bool = True) -> Findings:
     sums = np.array([upper(square) for square in x.pair_sums()], float)
     added = log_mean_exp(positive.log_products(sums) + negative.log_products(sums))
     kinds = {"deleted": deleted, "added": added, "both": deleted + added}
-    return Findings(
-        scores=np.logaddexp.reduce([kinds[kind] + math.log(prior) for kind, prior in _PRIOR.items()])
-    )
+    return Findings(scores=np.logaddexp.reduce([kinds[kind] + math.log(prior) for kind, prior in _PRIOR.items()]))
 
 
 def _moves(steps: Floats | float, correlations: Floats, n: int, chances: Floats) -> Terms:
@@ -45,13 +43,15 @@ def _moves(steps: Floats | float, correlations: Floats, n: int, chances: Floats)
 
 @lru_cache(maxsize=2)
 def _deletions(model: IsingModel, n: int) -> Terms:
-    return _moves(-model.weights, edge_moments(model), n, shrinking(1 / 2, 1 / max(2, len(model.edges))))
+    shares_work = model.p <= MAX_NODES_WITH_ADDITIONS and not model.is_forest
+    correlations = pair_moments(model, n)[*model.edges.T] if shares_work else edge_moments(model)
+    return _moves(-model.weights, correlations, n, shrinking(1 / 2, 1 / max(2, len(model.edges))))
 
 
 @lru_cache(maxsize=2)
 def _additions(model: IsingModel, n: int) -> tuple[Terms, Terms]:
     """A step of each sign at every pair. Those on P's own edges catch a changed weight."""
     step = min(float(np.median(np.abs(model.weights))) if len(model.weights) else 0.5, _STEP / math.sqrt(n))
-    correlations = upper(pair_moments(model))
+    correlations = upper(pair_moments(model, n))
     chances = shrinking(model.p / 4, 1 / 2, ratio=4) / len(correlations)
     return _moves(step, correlations, n, chances), _moves(-step, correlations, n, chances)

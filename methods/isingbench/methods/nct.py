@@ -1,41 +1,42 @@
 """The Network Comparison Test (van Borkulo et al. 2023)."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from isingbench.datasets.errors import unknown
 from isingbench.datasets.samples import Floats, Samples
 from isingbench.methods.contract import two_sample_test
 from isingbench.methods.inference import SAME_DISTRIBUTION, Inference, PValue, Resampling, exceedances
 from isingbench.methods.neighbourhood import network_weights
 from isingbench.methods.permutation import permuted_groups
 
+Statistic = Literal["maximum", "strength"]
+
 _ZERO_ONE_SCALE = 4  # the authors' program reports its statistics for 0/1 coding
 
 
-def _compared(first: Any, second: Any, statistic: str, gamma: float) -> tuple[float, Floats]:
+def _compared(first: Any, second: Any, statistic: Statistic, gamma: float) -> tuple[float, Floats]:
     """The statistic, and each pair's change in weight."""
-    if statistic not in ("maximum", "strength"):
-        raise unknown("statistic", statistic, ("maximum", "strength"))
     before, after = network_weights(first, second, gamma=gamma)
     largest, strength = np.abs(after - before).max(initial=0), abs(np.abs(after).sum() - np.abs(before).sum())
     return _ZERO_ONE_SCALE * float(largest if statistic == "maximum" else strength), after - before
 
 
 def _explain(
-    first: Samples, second: Samples, resampling: Resampling, statistic: str = "maximum", gamma: float = 0.25
+    first: Samples,
+    second: Samples,
+    resampling: Resampling,
+    statistic: Statistic = "maximum",
+    gamma: float = 0.25,
 ) -> Inference:
     score, change = _compared(first, second, statistic, gamma)
     fits = (_compared(*groups, statistic, gamma) for groups in permuted_groups(first, second, resampling))
     scores, largest = np.array([(own, np.abs(moved).max(initial=0)) for own, moved in fits]).T
     selected = exceedances(np.abs(change), largest) <= resampling.level  # against the largest: family-wise
-    return Inference(
-        score, change, selected, PValue.counted(score, scores, SAME_DISTRIBUTION, allows_pairs=True)
-    )
+    return Inference(score, change, selected, PValue.counted(score, scores, SAME_DISTRIBUTION, allows_pairs=True))
 
 
 @two_sample_test(inference=_explain)
-def nct(first: Floats, second: Floats, statistic: str = "maximum", gamma: float = 0.25) -> float:
+def nct(first: Floats, second: Floats, statistic: Statistic = "maximum", gamma: float = 0.25) -> float:
     """The largest difference between two eLasso networks' weights, or the difference in their total strength."""
     return _compared(first, second, statistic, gamma)[0]

@@ -29,4 +29,4 @@ def _explain(first: Samples, second: Samples, resampling: Resampling, gamma: flo
 @learner(inference=_explain)
 def neighbourhood(x: Floats, gamma: float = 0.25) -> Integers:
     """A logistic lasso for each node, chosen by extended BIC; an edge needs both of its ends."""
-    return all_pairs(x.shape[1])[network_weights(x, gamma=gamma)[0] != 0]
+    return all_pairs(x.shape[1]).compress(network_weights(x, gamma=gamma)[0] != 0, axis=0)

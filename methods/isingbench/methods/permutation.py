@@ -29,9 +29,7 @@ def relabellings(n_first: int, n_second: int, resampling: Resampling, size: int)
         yield moved
 
 
-def permuted_groups(
-    first: Samples, second: Samples, resampling: Resampling
-) -> Iterator[tuple[Samples, Samples]]:
+def permuted_groups(first: Samples, second: Samples, resampling: Resampling) -> Iterator[tuple[Samples, Samples]]:
     """The two groups under each of `resampling.resamples` random relabellings."""
     rows = np.vstack([np.asarray(first, np.int8), np.asarray(second, np.int8)])
     for labels in relabellings(first.n, second.n, resampling, size=64):

@@ -74,9 +74,7 @@ class _PooledTest:
         self.columns = Columns.of(first, second, varying=True)
         first, second = self.columns.samples
         if first.p > MAX_NODES:
-            raise NotApplicable(
-                f"pooled_score is limited to {MAX_NODES:,} variables. Use deviation or kliep."
-            )
+            raise NotApplicable(f"pooled_score is limited to {MAX_NODES:,} variables. Use deviation or kliep.")
         self._scores = PairScores(first, second)
         self.z, pooled = self._scores.observed()
         self._kinds = _kinds_of_change(pooled, first.n / second.n) if len(pooled) else []
@@ -95,7 +93,8 @@ class _PooledTest:
         """The statistic and the largest |z| under each relabelling, and the spread by which z was divided."""
         sizes = [x.n for x in self.columns.samples]
         chunk = max(50, min(4 * _CHUNK_CELLS // sum(sizes), _CHUNK_CELLS // max(1, len(self.z))))
-        statistics, largest, spread = [], [], np.ones(len(self.z))
+        statistics: list[Floats] = []
+        largest, spread = [], np.ones(len(self.z))
         for labels in relabellings(sizes[0], sizes[1], resampling, chunk):
             z = self._scores.relabelled(labels)
             if resampling.subjects is not None and not statistics:

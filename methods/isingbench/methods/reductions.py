@@ -36,7 +36,8 @@ def detect(
             known = method.run(before, seeds=seeds).edges
         else:
             known = graph_of(before).repeated(len(after))
-        assert learnt is not None and known is not None
+        assert learnt is not None
+        assert known is not None
         findings = Findings(edges=learnt ^ known)
     else:
         findings = method.run(before, after, seeds=seeds)

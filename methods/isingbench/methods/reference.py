@@ -18,9 +18,7 @@ MAX_NODES = 300
 _CALIBRATING = 1000  # resamples kept for the edges
 
 
-def compare_with_reference(
-    groups: Groups, couplings: Floats, method: Method, resampling: Resampling
-) -> Comparison:
+def compare_with_reference(groups: Groups, couplings: Floats, method: Method, resampling: Resampling) -> Comparison:
     """Test `couplings` given the data's column sums, which makes the fields irrelevant."""
     (x,), rng = groups.samples, resampling.rng
     whole_number("With a reference, the number of variables", x.p, 2, MAX_NODES)

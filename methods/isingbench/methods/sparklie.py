@@ -1,6 +1,7 @@
 """SparKLIE+ (Kim, Liu and Kolar 2021): KLIEP debiased pair by pair, with a multiplier bootstrap."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ def _explain(first: Any, second: Any, resampling: Resampling, fields: bool = Tru
             f"{MAX_FEATURE_CELLS:,} rows × pairs. Use kliep or deviation."
         )
     columns = Columns.of(first, second, varying=True)
-    change, terms = _debias(*columns.samples, fields)
+    change, terms = _debias(columns.samples[0], columns.samples[1], fields)
     error = np.sqrt(np.einsum("ij,ij->i", terms, terms, dtype=float))
     error[error < 1e-9] = np.inf
     terms /= error[:, None]
@@ -42,17 +43,15 @@ def _explain(first: Any, second: Any, resampling: Resampling, fields: bool = Tru
     return Inference(score, change, edges.adjusted <= resampling.level, pvalue, edges)
 
 
-def _multipliers(terms: Floats, resampling: Resampling) -> Any:
+def _multipliers(terms: Singles, resampling: Resampling) -> Iterator[Singles]:
     for done in range(0, resampling.resamples, 250):
-        yield resampling.rng.standard_normal(
-            (terms.shape[1], min(250, resampling.resamples - done)), np.float32
-        )
+        yield resampling.rng.standard_normal((terms.shape[1], min(250, resampling.resamples - done)), np.float32)
 
 
 def _debias(first: Samples, second: Samples, fields: bool) -> tuple[Floats, Singles]:
     """Each pair's estimate, and (pairs, rows): what each row of P and then of Q adds to its error."""
     fit, pairs = fit_change(first, second, fields, None), all_pairs(first.p)
-    weights, spins = fit.solution.weights, (fit.problem.spins, second.columns(constant=True))
+    weights, spins = fit.solution.weights, (fit.problem.spins, second.by_node(constant=True))
     on_p, on_q = (x[pairs[:, 0]] * x[pairs[:, 1]] for x in spins)
     root = np.sqrt(weights)
     if fields:
@@ -63,7 +62,7 @@ def _debias(first: Samples, second: Samples, fields: bool) -> tuple[Floats, Sing
         left_p, left_q = on_p - slopes @ spins[0], on_q - slopes @ spins[1]
         # A heavy row pulls the fields toward itself, and so hides part of its own error.
         influence = weights / np.maximum(1 - np.einsum("ij,ij->j", dual, basis), 1e-3)
-        rows, spread = 1 / (weights @ weights), np.sqrt(np.maximum(left_p**2 @ weights, 1e-300))
+        rows, spread = 1 / float(weights @ weights), np.sqrt(np.maximum(left_p**2 @ weights, 1e-300))
         spread[spread < 1e-5] = np.inf
     else:
         left_p, left_q = on_p.astype(float), on_q.astype(float)
@@ -71,7 +70,7 @@ def _debias(first: Samples, second: Samples, fields: bool) -> tuple[Floats, Sing
     centred = (left_p - (left_p @ weights)[:, None]) * root
     centred /= spread[:, None]
     penalty = math.sqrt(2 * math.log(max(1, len(pairs))) / rows)
-    omega = inverse_rows(centred @ centred.T, penalty, sweeps=200 if fields else 30_000)
+    omega = inverse_rows(centred @ centred.T, penalty, published=not fields)
     omega = omega.multiply(1 / spread).multiply(1 / spread[:, None]).tocsr()
     del centred
 
@@ -83,9 +82,7 @@ def _debias(first: Samples, second: Samples, fields: bool) -> tuple[Floats, Sing
         values, reweighted = refits.shared(pairs[block]) if fields else refits.each(pairs[block], on_p[block])
         along_p, along_q = omega[block] @ left_p, omega[block] @ left_q
         change[block] = values - np.einsum("ij,ij->i", reweighted, along_p) + along_q.mean(axis=1)
-        own_p, own_q = (
-            each - each.mean(axis=1, keepdims=True) for each in (along_p * influence, along_q / second.n)
-        )
+        own_p, own_q = (each - each.mean(axis=1, keepdims=True) for each in (along_p * influence, along_q / second.n))
         if fields:  # a rare pair can look steady in one group by luck, so each group vouches for the other
             _raise_to(own_p, along_q.var(axis=1) / rows)
             _raise_to(own_q, along_p**2 @ weights / second.n)
@@ -95,9 +92,7 @@ def _debias(first: Samples, second: Samples, fields: bool) -> tuple[Floats, Sing
 
 def _raise_to(terms: Floats, variances: Floats) -> None:
     """Scale up each row of `terms` whose squares sum to less than its variance."""
-    terms *= np.sqrt(np.maximum(1, variances / np.maximum(np.einsum("ij,ij->i", terms, terms), 1e-300)))[
-        :, None
-    ]
+    terms *= np.sqrt(np.maximum(1, variances / np.maximum(np.einsum("ij,ij->i", terms, terms), 1e-300)))[:, None]
 
 
 @two_sample_locator(inference=_explain)

@@ -45,7 +45,7 @@ def needs(results: ResultSet) -> pd.DataFrame:
     if risk.empty:
         return risk
     risk = risk[is_scored(risk)].sort_values("n", kind="stable")
-    reached = risk["risk"] <= risk["problem"].map(TARGETS)
+    reached = risk["risk"] <= risk["problem"].map(TARGETS).astype(float)
     keys = [*scenario_columns(risk), "method", "rule"]
     first_or_last = pd.concat([risk[reached], risk[~reached][::-1]]).drop_duplicates(keys).sort_index()
     return first_or_last.assign(table="risk", tried=first_or_last["n"], n=first_or_last["n"].where(reached))
@@ -79,9 +79,7 @@ def answers(results: ResultSet) -> list[Answer]:
             rival = f"{runner_up['method']}: {need_text(runner_up)}"
             is_win = _is_win(results.tables["wins"], key, leader, runner_up["method"])
         found.append(
-            Answer(
-                key, scenario, leader, need_text(leader), _times_limit(results, key, leader), rival, is_win
-            )
+            Answer(key, scenario, leader, need_text(leader), _times_limit(results, key, leader), rival, is_win)
         )
     return found
 
@@ -110,13 +108,9 @@ def headline(found: list[Answer]) -> list[str]:
     sentences = []
     for given, opening in GIVEN.items():
         own = [answer for answer in found if answer.key["given"] == given]
-        leaders = pd.Series(
-            [answer.leader["method"] for answer in own if answer.leader is not None]
-        ).value_counts()
+        leaders = pd.Series([answer.leader["method"] for answer in own if answer.leader is not None]).value_counts()
         if len(leaders):
-            wins = sum(
-                a.is_win for a in own if a.leader is not None and a.leader["method"] == leaders.index[0]
-            )
+            wins = sum(a.is_win for a in own if a.leader is not None and a.leader["method"] == leaders.index[0])
             clear = f", with a clear win in {wins}" if wins else ""
             sentences.append(
                 f"{opening}, {leaders.index[0]} needs the fewest rows in {leaders.iloc[0]} of {len(own)} "

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, pairwise
 from typing import Any
 
 import matplotlib
@@ -114,7 +114,7 @@ def log_axis(axes: Axes, which: str, ticks: Iterable[float] = ()) -> None:
     low, high = sorted(axis.get_view_interval())
     listed = sorted(set(ticks))
     gap = (high / low) ** 0.09
-    if listed and all(later / earlier >= gap for earlier, later in zip(listed, listed[1:], strict=False)):
+    if listed and all(later / earlier >= gap for earlier, later in pairwise(listed)):
         axis.set_ticks(listed)
     else:
         steps = (

@@ -72,9 +72,7 @@ def draw_sections(results: ResultSet) -> list[Section]:
         for name, heading, note, draw in plans:
             drawn = [picture for picture, _ in zip(draw(), range(_MOST_FIGURES + 1), strict=False)]
             if drawn:
-                sections.append(
-                    Section(name, heading, note, drawn[:_MOST_FIGURES], len(drawn) > _MOST_FIGURES)
-                )
+                sections.append(Section(name, heading, note, drawn[:_MOST_FIGURES], len(drawn) > _MOST_FIGURES))
     return sections
 
 
@@ -95,9 +93,7 @@ def _sweeps(table: pd.DataFrame) -> Iterator[tuple[Key, str, pd.DataFrame]]:
     for key, rows in groups(table, ["dataset", "change"]):
         varying = [name for name in parameters(table) if rows[name].nunique() > 1]
         count = len(rows[fixed].drop_duplicates())
-        telling = [
-            name for name in varying if rows[name].nunique() == count and rows[name].dtype.kind in "if"
-        ]
+        telling = [name for name in varying if rows[name].nunique() == count and rows[name].dtype.kind in "if"]
         if rows["s"].nunique() == 1 and telling:
             shared = {name: rows[name].iloc[0] for name in (*fixed, "s") if name not in varying}
             yield key | shared, telling[0], rows
@@ -158,9 +154,7 @@ class _Figures:
                 yield curves(_title(key | problem | {"rule": rule}), _axis_name(axis), "rows needed", series)
 
     def risks(self) -> Iterator[Picture]:
-        for _, rows in (
-            groups(self._risk, scenario_columns(self._risk, without=["s"])) if len(self._risk) else ()
-        ):
+        for _, rows in groups(self._risk, scenario_columns(self._risk, without=["s"])) if len(self._risk) else ():
             sizes = np.unique(rows["s"])
             chosen = sizes[np.linspace(0, len(sizes) - 1, min(len(sizes), _MOST_S)).round().astype(int)]
             for key, own in self._by_rule(rows[rows["s"].isin(chosen)], scenario_columns(rows)):
@@ -170,9 +164,7 @@ class _Figures:
                         "power_low": own["type2_high"],
                         "power_high": own["type2_low"],
                     }
-                    series = self._by_method(
-                        own.assign(**{name: 1 - end for name, end in ends.items()}), "n", "power"
-                    )
+                    series = self._by_method(own.assign(**{name: 1 - end for name, end in ends.items()}), "n", "power")
                     yield curves(_title(key), "rows n", "power", series, self._power)
                     continue
                 series = self._by_method(own, "n", "risk") + self._limits("floors", key, "n", "risk")
@@ -198,9 +190,7 @@ class _Figures:
     def times(self) -> Iterator[Picture]:
         reached = needs(self._results)
         if "seconds" in reached:
-            for key, rows in self._by_rule(
-                reached.dropna(subset=["n", "seconds"]), scenario_columns(reached)
-            ):
+            for key, rows in self._by_rule(reached.dropna(subset=["n", "seconds"]), scenario_columns(reached)):
                 ends = {f"x{end}": rows[f"seconds{end}"] * 1e3 for end in ("", "_low", "_high")}
                 label = f"ms to reach risk {TARGETS[key['problem']]:g}"
                 yield ranking(_title(key), label, rows.assign(**ends), self._looks)
@@ -218,9 +208,7 @@ class _Figures:
         if "p" in models:
             others = [name for name in models if name != "p"]
             plots += [
-                ("p", "nodes p", *found)
-                for found in groups(speed, [*others, "n"])
-                if found[1]["p"].nunique() > 1
+                ("p", "nodes p", *found) for found in groups(speed, [*others, "n"]) if found[1]["p"].nunique() > 1
             ]
         for x, label, key, rows in plots:
             yield curves(describe(key), label, "ms a call", self._by_method(rows, x, "seconds", 1e3))

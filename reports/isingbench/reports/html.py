@@ -36,8 +36,6 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["embedded"] = lambda svg: (
-        f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
-    )
+    environment.filters["embedded"] = lambda svg: f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
     environment.filters["cells"] = cells
     return environment.get_template(template).render(**values)

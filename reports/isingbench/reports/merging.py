@@ -52,9 +52,7 @@ def _runs(manifest: dict[str, Any]) -> list[dict[str, Any]]:
 def _read(folder: Path) -> ResultSet:
     manifest = read_manifest(folder)
     if "format" not in manifest:
-        raise ReportError(
-            f"{folder} holds no finished results: it has no {MANIFEST}. Run its study to the end."
-        )
+        raise ReportError(f"{folder} holds no finished results: it has no {MANIFEST}. Run its study to the end.")
     paths = {name: folder / f"{name}.csv" for name in TABLES}
     tables = {
         name: read_csv(path) if path.exists() else pd.DataFrame(columns=["dataset", *_END, *_KEYS[name]])
@@ -81,7 +79,7 @@ def _clashes(first: ResultSet, second: ResultSet) -> set[str]:
     for name in ("risk", "complexity", "speed"):
         both = _stacked(first.tables[name], second.tables[name])
         distinct = both.drop_duplicates(
-            [column for column in both if name == "speed" or "seconds" not in column]
+            [column for column in both.columns if name == "speed" or "seconds" not in column]
         )
         labels.update(distinct["method"][distinct.duplicated([*scenario_columns(both), *_KEYS[name]])])
     return labels

@@ -24,9 +24,7 @@ def draw_networks(
 
     changed, difference = edges[edges["selected"]], np.zeros((len(names),) * 2)
     place = {name: at for at, name in enumerate(names)}
-    difference[[place[n] for n in changed["source"]], [place[n] for n in changed["target"]]] = changed[
-        "change"
-    ]
+    difference[[place[n] for n in changed["source"]], [place[n] for n in changed["target"]]] = changed["change"]
     matrices = [*networks, difference + difference.T]
     # On a circle no label hides another. This order keeps most edges short.
     order = reverse_cuthill_mckee(csr_array(sum(np.abs(matrix) for matrix in matrices)), symmetric_mode=True)
@@ -53,17 +51,13 @@ def _circle(title: str, names: list[str], weights: Any, scale: float) -> Picture
     axes.add_collection(
         LineCollection(list(points[pairs]), colors=colours, linewidths=0.3 + 3.2 * np.abs(values) / scale)
     )
-    axes.scatter(*points.T, s=min(30, 600 / len(names)), color=INK, zorder=3)
+    axes.scatter(points[:, 0], points[:, 1], s=min(30, 600 / len(names)), color=INK, zorder=3)
     size = min(8, 480 / len(names))
     for name, angle, (x, y) in (
         zip(names, np.degrees(angles), 1.07 * points, strict=True) if len(names) <= _MOST_LABELS else ()
     ):
-        side: dict[str, Any] = (
-            {"rotation": angle, "ha": "left"} if x >= 0 else {"rotation": angle + 180, "ha": "right"}
-        )
-        axes.text(
-            x, y, shortened(name, int(120 / size)), va="center", rotation_mode="anchor", fontsize=size, **side
-        )
+        side: dict[str, Any] = {"rotation": angle, "ha": "left"} if x >= 0 else {"rotation": angle + 180, "ha": "right"}
+        axes.text(x, y, shortened(name, int(120 / size)), va="center", rotation_mode="anchor", fontsize=size, **side)
     reach = 1.15 + 0.065 * min(15, max(map(len, names)) * size / 8)
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach))
     axes.set_axis_off()

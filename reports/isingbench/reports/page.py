@@ -43,9 +43,7 @@ def draw_report(results: ResultSet, folder: Path, reuse: bool = False) -> Path:
 
     sections = draw_sections(results)
     names = _figure_names(sections)
-    files: dict[str, str | bytes] = {
-        PAGE: render("study.html", sections=sections, names=names, **_contents(results))
-    }
+    files: dict[str, str | bytes] = {PAGE: render("study.html", sections=sections, names=names, **_contents(results))}
     if latex := leaderboard_latex(results):
         files[LEADERBOARD] = latex
     for section in sections:
@@ -73,8 +71,7 @@ def _figure_names(sections: "list[Section]") -> dict[str, list[str]]:
 
     return {
         section.name: [
-            f"figures/{section.name}-{at:02}-{slug(picture.title)}"
-            for at, picture in enumerate(section.pictures, 1)
+            f"figures/{section.name}-{at:02}-{slug(picture.title)}" for at, picture in enumerate(section.pictures, 1)
         ]
         for section in sections
     }
@@ -96,21 +93,16 @@ def _contents(results: ResultSet) -> dict[str, Any]:
         if (own := [a for a in found if (a.key["problem"], a.key["rule"]) == (problem, rule)])
     ]
     measured = [results.tables[name] for name in ("risk", "complexity", "speed") if len(results.tables[name])]
-    every = pd.concat(
-        [table[["method", "problem", "given", "status"]] for table in measured] or [pd.DataFrame()]
-    )
+    every = pd.concat([table[["method", "problem", "given", "status"]] for table in measured] or [pd.DataFrame()])
     failures = results.tables["failures"]
     return {
         "manifest": manifest,
         "runs": manifest.get("merged", [manifest]),
         "searched": not results.tables["complexity"].empty,
         "rankings": rankings,
-        "methods": [
-            _about(label, about, every) for label, about in manifest["methods"].items() if len(every)
-        ],
+        "methods": [_about(label, about, every) for label, about in manifest["methods"].items() if len(every)],
         "failures": [
-            row.fillna("").to_dict()
-            | {"scenario": brief(row[scenario_columns(failures)].to_dict(), failures)}
+            row.fillna("").to_dict() | {"scenario": brief({k: row[k] for k in scenario_columns(failures)}, failures)}
             for _, row in failures.iterrows()
         ],
         "tables": [
@@ -130,9 +122,7 @@ def _about(label: str, about: dict[str, str], every: pd.DataFrame) -> dict[str, 
         "summary": about["summary"],
         "options": about["options"],
         "given": "; ".join(own["given"][~skipped].unique()),
-        "skipped": [
-            f"{row['problem']}: {row['status'].removeprefix('skipped: ')}" for _, row in reasons.iterrows()
-        ],
+        "skipped": [f"{row['problem']}: {row['status'].removeprefix('skipped: ')}" for _, row in reasons.iterrows()],
     }
 
 

@@ -72,9 +72,7 @@ def _draw(axes: Axes, series: Series, shift: float, is_log: bool) -> None:
         axes.plot(np.repeat(x, 3), bars.ravel(), color=colour, linewidth=0.9)
         if (beyond := np.isnan(high) & ~np.isnan(low)).any():
             top = np.fmax(low, y)[beyond]
-            axes.plot(
-                x[beyond], top, linestyle="", marker=r"^", markersize=6, markerfacecolor="white", color=colour
-            )
+            axes.plot(x[beyond], top, linestyle="", marker=r"^", markersize=6, markerfacecolor="white", color=colour)
 
 
 def risk_map(title: str, rows: pd.DataFrame, target: float) -> Picture:
@@ -89,14 +87,10 @@ def risk_map(title: str, rows: pd.DataFrame, target: float) -> Picture:
     figure, axes = panel(title, "rows n", "changed edges s", ["scale"], height=0.17 * len(values), left=0.55)
     stops = [(0, "#3C8DC5"), (target, "#CFE6F5"), (target + 1e-3, "#FDF0DD"), (1, "#E8862E")]
     colours = LinearSegmentedColormap.from_list("risk", stops, N=1024)
-    axes.pcolormesh(
-        np.ma.masked_invalid(values), cmap=colours, vmin=0, vmax=1, edgecolors="white", linewidth=0.5
-    )
+    axes.pcolormesh(np.ma.masked_invalid(values), cmap=colours, vmin=0, vmax=1, edgecolors="white", linewidth=0.5)
     axes.set_ylim(len(values), 0)
     step = -(-grid.shape[1] // 8)
-    axes.set_xticks(
-        np.arange(grid.shape[1])[::step] + 0.5, [f"{n:.0f}" for n in grid.columns[::step]], fontsize=7.5
-    )
+    axes.set_xticks(np.arange(grid.shape[1])[::step] + 0.5, [f"{n:.0f}" for n in grid.columns[::step]], fontsize=7.5)
     axes.set_yticks(heights + 0.5, [str(s) for _, s in grid.index], fontsize=7.5)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
@@ -104,12 +98,9 @@ def risk_map(title: str, rows: pd.DataFrame, target: float) -> Picture:
         axes.text(0, heights[first] - 0.4, shortened(method), va="center", fontweight="bold", fontsize=8)
     if grid.size <= _MOST_NUMBERED_CELLS and grid.shape[1] <= 10:
         for row, column in np.argwhere(~np.isnan(values)):
-            axes.text(
-                column + 0.5, row + 0.55, f"{values[row, column]:.2f}", ha="center", va="center", fontsize=7
-            )
+            axes.text(column + 0.5, row + 0.55, f"{values[row, column]:.2f}", ha="center", va="center", fontsize=7)
     swatches = {
-        f"risk {risk:g}": Line2D([], [], color=colours(float(risk) - 1e-3), linewidth=7)
-        for risk in (0, target, 1)
+        f"risk {risk:g}": Line2D([], [], color=colours(float(risk) - 1e-3), linewidth=7) for risk in (0, target, 1)
     }
     add_legend(figure, swatches)
     return saved(title, figure)

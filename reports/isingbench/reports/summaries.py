@@ -11,9 +11,20 @@ from isingbench.reports.scenarios import PROBLEMS, brief, groups, matching, scen
 _MOST_LINES = 45
 _LATEX = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
-    **{"<": "$<$", ">": "$>$", "±": r"$\pm$", "–": "--", "α": r"$\alpha$", "β": r"$\beta$", "ℓ": r"$\ell$"},
-    **{"[": "{[}", "]": "{]}", "\n": " "},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "|": r"\textbar{}",
+    "<": "$<$",
+    ">": "$>$",
+    "±": r"$\pm$",
+    "–": "--",
+    "α": r"$\alpha$",
+    "β": r"$\beta$",
+    "ℓ": r"$\ell$",
+    "[": "{[}",
+    "]": "{]}",
+    "\n": " ",
 }
 
 
@@ -33,9 +44,7 @@ def terminal_summary(results: ResultSet) -> str:
             name = ""
     more = [f"... and {len(lines) - _MOST_LINES} more rows on the page"] if len(lines) > _MOST_LINES else []
     heading = (
-        "Rows needed, with 95% intervals"
-        if table["table"].iloc[0] == "complexity"
-        else "First listed n that is enough"
+        "Rows needed, with 95% intervals" if table["table"].iloc[0] == "complexity" else "First listed n that is enough"
     )
     return "\n".join([f"{heading}:", aligned(lines[:_MOST_LINES]), *more])
 
@@ -67,18 +76,12 @@ def leaderboard_latex(results: ResultSet) -> str:
     table = needs(results)
     if table.empty:
         return ""
-    wins = [
-        a.key | {"method": a.leader["method"]} for a in answers(results) if a.is_win and a.leader is not None
-    ]
+    wins = [a.key | {"method": a.leader["method"]} for a in answers(results) if a.is_win and a.leader is not None]
     winning = {index for key in wins for index in matching(table, key).index}
-    parts = [
-        "% Rows needed, with 95% intervals. Bold marks a win on paired draws. Needs \\usepackage{booktabs}."
-    ]
+    parts = ["% Rows needed, with 95% intervals. Bold marks a win on paired draws. Needs \\usepackage{booktabs}."]
     for key, rows in groups(table, [*scenario_columns(table, without=["s"]), "rule"]):
         sizes = sorted(set(rows["s"]))
-        title = f"{brief(key, table)}: {PROBLEMS[key['problem']]}" + f", {key['rule']} rule" * (
-            key["rule"] != "none"
-        )
+        title = f"{brief(key, table)}: {PROBLEMS[key['problem']]}" + f", {key['rule']} rule" * (key["rule"] != "none")
         lines = [rf"\multicolumn{{{len(sizes) + 1}}}{{l}}{{{_escaped(title)}}} \\", r"\toprule"]
         lines.append(" & ".join(["Method", *(f"$s = {s}$" for s in sizes)]) + r" \\")
         for kind, same in groups(rows, ["given"]):
@@ -88,9 +91,7 @@ def leaderboard_latex(results: ResultSet) -> str:
             ]
             lines += [_latex_row(own, sizes, winning) for _, own in groups(same, ["method"])]
         parts.append(
-            "\n".join(
-                [rf"\begin{{tabular}}{{l{'r' * len(sizes)}}}", *lines, r"\bottomrule", r"\end{tabular}"]
-            )
+            "\n".join([rf"\begin{{tabular}}{{l{'r' * len(sizes)}}}", *lines, r"\bottomrule", r"\end{tabular}"])
         )
     return "\n\n".join(parts) + "\n"
 

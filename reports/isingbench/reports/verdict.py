@@ -41,18 +41,12 @@ class Verdict:
         what = "The distribution" if "same distribution" in self.null else "The network"
         if self.pvalue <= self.level:
             return f"{what} differs between {first} and {second} (p = {self.pvalue:.2g})."
-        return (
-            f"No evidence that {what.lower()} differs between {first} and {second} (p = {self.pvalue:.2g})."
-        )
+        return f"No evidence that {what.lower()} differs between {first} and {second} (p = {self.pvalue:.2g})."
 
     @property
     def details(self) -> list[str]:
-        origin = (
-            f"± {self.pvalue_error:.2g} (Monte Carlo error; {self.resamples} resamples, seed {self.seed})"
-        )
-        rows = " and ".join(
-            f"{n} of {label}" for n, label in zip(self.n, self.groups[-len(self.n) :], strict=True)
-        )
+        origin = f"± {self.pvalue_error:.2g} (Monte Carlo error; {self.resamples} resamples, seed {self.seed})"
+        rows = " and ".join(f"{n} of {label}" for n, label in zip(self.n, self.groups[-len(self.n) :], strict=True))
         return [
             f"{self.method}: statistic {self.statistic:.4g}, p = {self.pvalue:.3g} "
             f"{origin if self.resamples else '(from a formula, so with no Monte Carlo error)'}.",
@@ -73,15 +67,11 @@ class Verdict:
             return "The reference has no fields, so prevalences were fitted to the data and are not tested."
         count = int(self.prevalence["selected"].sum())
         found = f"{count} item{'s' * (count > 1)}" if count else "No item"
-        return (
-            f"{found} changed in prevalence, at family-wise error {self.level:g}. That is no change in edges."
-        )
+        return f"{found} changed in prevalence, at family-wise error {self.level:g}. That is no change in edges."
 
     def as_json(self) -> str:
         plain = {k: v.to_dict("records") if isinstance(v, pd.DataFrame) else v for k, v in vars(self).items()}
-        return json.dumps(
-            {"verdict": self.sentence, "changed": self.pvalue <= self.level, **plain}, allow_nan=False
-        )
+        return json.dumps({"verdict": self.sentence, "changed": self.pvalue <= self.level, **plain}, allow_nan=False)
 
     def as_text(self) -> str:
         count = int(self.edges["selected"].sum())
@@ -89,14 +79,12 @@ class Verdict:
         lines = [self.sentence, *self.details, "", self.about_edges]
         if len(shown):
             names = [f"{row['source']} – {row['target']}" for _, row in shown.iterrows()]
-            lines.append(_table("edge" if count else "largest, for what it is worth", names, shown))
+            lines.append(_table("edge" if count else "largest (none selected)", names, shown))
         if count > _MOST_PRINTED:
             lines.append(f"... and {count - _MOST_PRINTED} more: see --out or --json.")
         lines += ["", self.about_prevalence]
         if "selected" in self.prevalence and len(moved := self.prevalence[self.prevalence["selected"]]):
-            shares = [
-                f"{row['item']}: {row['first']:.0%} to {row['second']:.0%}" for _, row in moved.iterrows()
-            ]
+            shares = [f"{row['item']}: {row['first']:.0%} to {row['second']:.0%}" for _, row in moved.iterrows()]
             lines.append(_table("item", shares[:_MOST_PRINTED], moved.head(_MOST_PRINTED)))
         return "\n".join([*lines, "", *self.notes])
 
@@ -108,9 +96,7 @@ def _table(heading: str, names: list[str], rows: pd.DataFrame) -> str:
             f"{low:+.3f} to {high:+.3f}" for low, high in zip(rows["low"], rows["high"], strict=True)
         ]
         columns["adjusted p"] = [f"{value:.2g}" for value in rows["adjusted"]]
-    return aligned(
-        [[f"  {first}", *rest] for first, *rest in (columns, *zip(*columns.values(), strict=True))]
-    )
+    return aligned([[f"  {first}", *rest] for first, *rest in (columns, *zip(*columns.values(), strict=True))])
 
 
 def is_verdict_folder(folder: Path) -> bool:
@@ -126,7 +112,7 @@ def write_verdict(verdict: Verdict, networks: Sequence[Any], folder: Path) -> Pa
         zip(_FIGURES, draw_networks(verdict.variables, verdict.groups, networks, verdict.edges), strict=True)
     )
     page = render("verdict.html", verdict=verdict, pictures=pictures, edges=verdict.edges.head(_MOST_ON_PAGE))
-    files = {
+    files: dict[str, str | bytes] = {
         _RECORD: verdict.as_json(),
         "edges.csv": csv_text(verdict.edges),
         "prevalence.csv": csv_text(verdict.prevalence),

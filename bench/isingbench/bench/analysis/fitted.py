@@ -12,18 +12,14 @@ from isingbench.datasets.samples import Floats, Samples
 from isingbench.methods.pairs import all_pairs
 
 
-def read_pilot(
-    file: str, by: str | None, group: str | None, columns: Sequence[str], exclude: Sequence[str]
-) -> Groups:
+def read_pilot(file: str, by: str | None, group: str | None, columns: Sequence[str], exclude: Sequence[str]) -> Groups:
     from isingbench.datasets.reading.files import read_table
     from isingbench.datasets.reading.groups import read_groups
 
     if group is not None and by is None:
         raise InputError("To pick a group, also name its column with by.")
     columns, exclude = ([names] if isinstance(names, str) else names for names in (columns, exclude))
-    return read_groups(
-        [read_table(file)], by, None if group is None else [str(group)], None, columns, exclude
-    )
+    return read_groups([read_table(file)], by, None if group is None else [str(group)], None, columns, exclude)
 
 
 def fitted_couplings(x: Samples, gamma: float = 0.25) -> Floats:
@@ -50,7 +46,5 @@ def fitted(
     # Rounded, so that the last digits of one machine's arithmetic do not give the model other trials.
     couplings = np.round(fitted_couplings(x, gamma), 3)
     if not couplings.any():
-        raise InputError(
-            f"No edge was found in the {x.n} rows of {file}. Use more rows, or a generated dataset."
-        )
+        raise InputError(f"No edge was found in the {x.n} rows of {file}. Use more rows, or a generated dataset.")
     return as_two_groups(Family(with_fitted_fields(couplings, x)), 0.0, shift, ratio)

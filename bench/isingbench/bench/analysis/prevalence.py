@@ -8,9 +8,7 @@ from isingbench.datasets.coding import Groups
 from isingbench.datasets.samples import Floats
 
 
-def prevalence_table(
-    groups: Groups, names: list[str], level: float, reference: Floats | None = None
-) -> pd.DataFrame:
+def prevalence_table(groups: Groups, names: list[str], level: float, reference: Floats | None = None) -> pd.DataFrame:
     """One row an item. `first` is the first group's share, or the reference's. Bonferroni-adjusted."""
     sizes = np.array([[x.n] for x in groups.samples])
     shares = np.array([(1 + x.batch().sums()[0] / x.n) / 2 for x in groups.samples])

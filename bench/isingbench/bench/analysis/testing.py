@@ -10,6 +10,7 @@ from isingbench.bench.analysis.prevalence import prevalence_table
 from isingbench.datasets import InputError, IsingModel
 from isingbench.datasets.coding import Groups
 from isingbench.datasets.reading.networks import Network
+from isingbench.datasets.samples import Floats
 from isingbench.methods import Method
 from isingbench.methods.comparison import compare_groups
 from isingbench.methods.inference import Resampling
@@ -70,9 +71,9 @@ def refuse_overwriting(folder: Path, inputs: list[Path]) -> None:
             raise InputError(f"{path} exists, and would be overwritten. Choose another --out.")
 
 
-def _reference_shares(reference: Network) -> np.ndarray | None:
+def _reference_shares(reference: Network) -> Floats | None:
     if reference.fields is None:
         return None
     model = IsingModel.from_matrix(reference.couplings, reference.fields)
     rows = 2**20
-    return np.asarray(1 + model.sample(rows, rng=0).batch().sums()[0] / rows) / 2
+    return np.asarray((1 + model.sample(rows, rng=0).batch().sums()[0] / rows) / 2)

@@ -22,9 +22,7 @@ _json = click.option("--json", "as_json", is_flag=True, help="Print one JSON obj
 @click.argument("files", nargs=-1, required=True, type=_FILE)
 @_by
 @click.option("--groups", nargs=2, metavar="FIRST SECOND", help="Which two groups of --by to compare.")
-@click.option(
-    "--paired", metavar="ID", help="The column that names each row's subject, for repeated measures."
-)
+@click.option("--paired", metavar="ID", help="The column that names each row's subject, for repeated measures.")
 @click.option("--reference", type=_FILE, help="An edge list or matrix to test one file against.")
 @click.option("--coding", type=click.Choice(["pm1", "01"]), help="Whether its weights multiply ±1 or 0/1.")
 @click.option("--weight", type=float, help="One weight for all edges of a reference that has none.")
@@ -38,9 +36,7 @@ _json = click.option("--json", "as_json", is_flag=True, help="Print one JSON obj
 @_level
 @_seed
 @_json
-@click.option(
-    "--out", type=click.Path(file_okay=False, path_type=Path), help="Write a page and CSV tables here."
-)
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Write a page and CSV tables here.")
 def test(files: tuple[Path, ...], **given: Any) -> None:
     """Did the network change, and where?
 
@@ -69,9 +65,7 @@ def test(files: tuple[Path, ...], **given: Any) -> None:
     if out:
         refuse_overwriting(out, [*files, *filter(None, [reference])])
     tables = [read_table(path, given["sheet"]) for path in files]
-    groups = read_groups(
-        tables, by, given["groups"] or (), given["paired"], given["columns"], given["exclude"]
-    )
+    groups = read_groups(tables, by, given["groups"] or (), given["paired"], given["columns"], given["exclude"])
     network = reference and read_network(
         read_table(reference), variable_names(groups), given["coding"], given["weight"]
     )
@@ -85,9 +79,7 @@ def test(files: tuple[Path, ...], **given: Any) -> None:
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("source")
 @click.argument("parameters", nargs=-1, type=click.UNPROCESSED)
-@click.option(
-    "--s", "-s", "sizes", type=click.IntRange(1), multiple=True, required=True, help="Changed edges."
-)
+@click.option("--s", "-s", "sizes", type=click.IntRange(1), multiple=True, required=True, help="Changed edges.")
 @click.option("--change", type=click.Choice(["delete", "add", "rewire"]), help="[default: delete]")
 @_level
 @click.option("--power", type=_SHARE, default=0.8, show_default=True)
@@ -101,9 +93,7 @@ def test(files: tuple[Path, ...], **given: Any) -> None:
 @click.option("--n-max", type=click.IntRange(2), default=20_000, show_default=True)
 @_seed
 @_json
-@click.option(
-    "--out", type=click.Path(file_okay=False, path_type=Path), default="results/plan", show_default=True
-)
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="results/plan", show_default=True)
 @click.option("--jobs", type=click.IntRange(1), help="Worker processes.  [default: every core]")
 def plan(source: str, parameters: tuple[str, ...], **given: Any) -> None:
     """How many rows per group do I need?
@@ -121,9 +111,7 @@ def plan(source: str, parameters: tuple[str, ...], **given: Any) -> None:
         notes = [f"Fitted a network to {pilot.samples[0].n} rows of {pilot.labels[0]}.", *pilot.notes]
         dataset |= {"use": "fitted", "file": source}
     dataset |= {name: value for name, value in selection.items() if value} | parse_settings(parameters)
-    settings = {
-        name: given[name] for name in ("methods", "level", "power", "trials", "n_max", "seed", "out", "jobs")
-    }
+    settings = {name: given[name] for name in ("methods", "level", "power", "trials", "n_max", "seed", "out", "jobs")}
     results = plan_study(dataset, **settings)
     needs, curve = results.complexity[["method", "s", "n", "n_low", "n_high", "status"]], power_curve(results)
     if given["as_json"]:

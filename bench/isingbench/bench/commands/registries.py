@@ -57,9 +57,7 @@ def parse_settings(words: tuple[str, ...]) -> dict[str, Any]:
                 raise click.UsageError(f"Write a setting as name=value or --name value, not {word!r}.")
             value = rest.pop(0)
         try:
-            settings[name] = tomllib.loads(
-                f"value = {value.lower() if value in ('True', 'False') else value}"
-            )["value"]
+            settings[name] = tomllib.loads(f"value = {value.lower() if value in ('True', 'False') else value}")["value"]
         except tomllib.TOMLDecodeError:
             try:
                 settings[name] = float(value)  # TOML refuses ".1"
@@ -71,9 +69,7 @@ def parse_settings(words: tuple[str, ...]) -> dict[str, Any]:
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("dataset")
 @click.argument("parameters", nargs=-1, type=click.UNPROCESSED)
-@click.option(
-    "--n", "-n", type=click.IntRange(1), default=1000, show_default=True, help="Rows in each sample."
-)
+@click.option("--n", "-n", type=click.IntRange(1), default=1000, show_default=True, help="Rows in each sample.")
 @click.option("--s", "-s", type=click.IntRange(1), help="Also sample a Q with this many changed edges.")
 @click.option("--change", type=click.Choice(["delete", "add", "rewire"]), help="How Q differs.")
 @click.option("--placement", type=click.Choice(["random", "clustered", "spread"]), default="random")

@@ -12,9 +12,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.option("--out", type=_FOLDER, help="The result folder.  [default: results/STUDY]")
 @click.option("--jobs", type=click.IntRange(1), help="Worker processes.  [default: every core]")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this dask scheduler's workers.")
-@click.option(
-    "--method", "methods", multiple=True, help="Add a method, such as mine.py:name. May be repeated."
-)
+@click.option("--method", "methods", multiple=True, help="Add a method, such as mine.py:name. May be repeated.")
 @click.option("--only", is_flag=True, help="Run the --method ones in place of the study's own.")
 def run(
     study: str,
@@ -44,19 +42,13 @@ def run(
 
 
 @click.command()
-@click.argument(
-    "folders", nargs=-1, required=True, type=click.Path(exists=True, file_okay=False, path_type=Path)
-)
-@click.option(
-    "--out", type=_FOLDER, help="Where to draw.  [default: the folder, or results/merged for several]"
-)
+@click.argument("folders", nargs=-1, required=True, type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--out", type=_FOLDER, help="Where to draw.  [default: the folder, or results/merged for several]")
 def report(folders: tuple[Path, ...], out: Path | None) -> None:
     """Draw the page again without running anything. Several folders merge."""
     from isingbench.bench.folder import redraw
 
-    click.echo(
-        f"The page is {redraw(folders, out or (folders[0] if len(folders) == 1 else Path('results/merged')))}"
-    )
+    click.echo(f"The page is {redraw(folders, out or (folders[0] if len(folders) == 1 else Path('results/merged')))}")
 
 
 @click.command()

@@ -48,9 +48,7 @@ def cluster_pool(address: str, time_limit: float) -> Iterator[Pool]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError(
-            'A scheduler needs dask: install isingbench with its extra, ".[cluster]".'
-        ) from error
+        raise InputError('A scheduler needs dask: install isingbench with its extra, ".[cluster]".') from error
     try:
         client = Client(address, timeout=15, set_as_default=False)
     except (OSError, ValueError) as error:

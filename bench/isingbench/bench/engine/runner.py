@@ -42,9 +42,7 @@ class Runner:
     def __init__(self, store: Store, pool: Pool, progress: Progress) -> None:
         self._store, self._pool, self._progress = store, pool, progress
         self.size = pool.size
-        self._slots = asyncio.Semaphore(
-            pool.size + 1
-        )  # one more keeps a job waiting for the next free worker
+        self._slots = asyncio.Semaphore(pool.size + 1)  # one more keeps a job waiting for the next free worker
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._setbacks: dict[str, Failure | Skip] = {}  # for this run only: the next one tries again
 

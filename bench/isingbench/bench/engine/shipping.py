@@ -45,9 +45,7 @@ def pack_method(use: str | Method, options: Mapping[str, Any], folder: Path) -> 
     origin = getattr(method.function, "__module__", None) or "__main__"
     installed = origin != "__main__" and not is_local(origin) and _is_exported(method, origin)
     settings = sorted(method.options.items())
-    payload = _by_value(
-        (f"{origin}:{method.name}" if installed else replace(method), settings), local, method.name
-    )
+    payload = _by_value((f"{origin}:{method.name}" if installed else replace(method), settings), local, method.name)
 
     if installed:
         identity = [module_digest(origin).encode(), payload]
@@ -61,16 +59,12 @@ def pack_method(use: str | Method, options: Mapping[str, Any], folder: Path) -> 
         identity = [digest(files[name] for name in files if not is_local(name)).encode(), payload]
     key = hashlib.sha256(b"|".join(identity)).hexdigest()
     builtin = installed and origin.startswith("isingbench.")
-    return method, Parcel(
-        key, payload, reference, folder.resolve(), () if builtin else tuple(sys.path), builtin
-    )
+    return method, Parcel(key, payload, reference, folder.resolve(), () if builtin else tuple(sys.path), builtin)
 
 
 def _is_exported(method: Method, module: str) -> bool:
     exported = getattr(sys.modules.get(module), method.name, None)
-    return isinstance(exported, Method) and vars(replace(exported, options=method.options)) == vars(
-        replace(method)
-    )
+    return isinstance(exported, Method) and vars(replace(exported, options=method.options)) == vars(replace(method))
 
 
 def _by_value(contents: object, modules: list[str], name: str) -> bytes:
@@ -80,9 +74,7 @@ def _by_value(contents: object, modules: list[str], name: str) -> bytes:
     try:
         return bytes(cloudpickle.dumps(contents))
     except Exception as error:
-        raise InputError(
-            f"{name} cannot be sent to a worker: {error}. Create that inside the function."
-        ) from error
+        raise InputError(f"{name} cannot be sent to a worker: {error}. Create that inside the function.") from error
     finally:
         for module in loaded:
             cloudpickle.unregister_pickle_by_value(module)

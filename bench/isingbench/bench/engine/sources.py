@@ -36,9 +36,7 @@ def source_files(name: str) -> dict[str, Path]:
 
 def digest(files: Iterable[Path]) -> str:
     """Of the contents alone, so that a folder of results can move between machines."""
-    return hashlib.sha256(
-        b"".join(sorted(hashlib.sha256(f.read_bytes()).digest() for f in files))
-    ).hexdigest()
+    return hashlib.sha256(b"".join(sorted(hashlib.sha256(f.read_bytes()).digest() for f in files))).hexdigest()
 
 
 @cache

@@ -83,9 +83,7 @@ class Store:
         return gaps
 
     def describe(self, key: str, description: dict[str, Any]) -> None:
-        self._connection.execute(
-            "INSERT OR IGNORE INTO streams VALUES (?, ?)", (key, json.dumps(description))
-        )
+        self._connection.execute("INSERT OR IGNORE INTO streams VALUES (?, ?)", (key, json.dumps(description)))
 
     def add(self, key: str, start: int, outcomes: Outcomes) -> None:
         row = (key, start, start + len(outcomes), outcomes.tobytes())

@@ -70,9 +70,7 @@ class TrialsJob:
         largest = 1 if self.singly else source.batch_size
         parts: list[Outcomes] = []
         done, size, started = 0, 1, perf_counter()
-        while done < len(self.trials) and (
-            self.singly or not done or perf_counter() - started < _JOB_SECONDS
-        ):
+        while done < len(self.trials) and (self.singly or not done or perf_counter() - started < _JOB_SECONDS):
             announce(batch := self.trials[done : done + size])
             before = perf_counter()
             parts.append(score_trials(method, source, batch))

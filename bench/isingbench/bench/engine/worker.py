@@ -16,7 +16,7 @@ from isingbench.bench.engine.jobs import Failure, Job, Skip
 from isingbench.methods.contract import NotApplicable
 
 
-class _Worker(event.Listener):
+class _Worker(event.Listener):  # type: ignore[misc]
     def __init__(self, outbox: IO[bytes]) -> None:
         self._outbox = outbox
         self._trials = range(0)

@@ -13,9 +13,7 @@ _CANDIDATES = 2000  # of each sample's values; the risk moves by under 0.001 bet
 
 def level_cutoff(nulls: Sequence[Floats], level: float) -> Interval:
     """The least cutoff that a fresh score from any null exceeds with chance at most `level`."""
-    cutoffs = [
-        quantile(scores, math.ceil((1 - level) * (len(scores) + 1) - 1e-9), 1 - level) for scores in nulls
-    ]
+    cutoffs = [quantile(scores, math.ceil((1 - level) * (len(scores) + 1) - 1e-9), 1 - level) for scores in nulls]
     return max(cutoffs, key=lambda cutoff: cutoff.value)
 
 

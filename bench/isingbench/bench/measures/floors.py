@@ -42,23 +42,16 @@ class LimitsJob:
         scenario, sizes = self.scenario, list(self.sizes)
         assert scenario.ensemble is not None
         if 1 < len(sizes) < _CURVE_POINTS:
-            sizes = sorted(
-                {*sizes, *np.geomspace(min(sizes), max(sizes), _CURVE_POINTS).round().astype(int).tolist()}
-            )
+            sizes = sorted({*sizes, *np.geomspace(min(sizes), max(sizes), _CURVE_POINTS).round().astype(int).tolist()})
         name, limit, risk = {
             "gof": ("le_cam", limits.le_cam, limits.le_cam_risk),
             "eof": ("fano", limits.fano, limits.fano_risk),
         }[self.problem]
         needs = {name: limit(scenario)}
-        floors = [
-            {"limit": name, "n": n, **Interval(*[risk(scenario, n)] * 3).columns("risk")} for n in sizes
-        ]
+        floors = [{"limit": name, "n": n, **Interval(*[risk(scenario, n)] * 3).columns("risk")} for n in sizes]
         if self.problem == "gof" and limits.bayes_is_feasible(scenario.ensemble):
             needs["bayes"] = limits.bayes(scenario)
             curve = zip(sizes, limits.bayes_risk(scenario, sizes), strict=True)
             floors += [{"limit": "bayes", "n": n, **floor.columns("risk")} for n, floor in curve]
-        rows = [
-            {"limit": name, "n": need.n, "n_low": need.low, "n_high": need.high}
-            for name, need in needs.items()
-        ]
+        rows = [{"limit": name, "n": need.n, "n_low": need.low, "n_high": need.high} for name, need in needs.items()]
         return {"limits": rows, "floors": floors}

@@ -35,7 +35,7 @@ def _spectrum(model: IsingModel, pairs: Integers) -> Floats:
     states, chances = enumeration(model)
     products = states[:, pairs[:, 0]] * states[:, pairs[:, 1]]
     centred = products - chances @ products
-    return np.linalg.eigvalsh((centred.T * chances) @ centred)
+    return np.asarray(np.linalg.eigvalsh((centred.T * chances) @ centred), float)
 
 
 def _correlation_top(model: IsingModel) -> float:

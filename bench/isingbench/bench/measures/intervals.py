@@ -20,9 +20,7 @@ class Interval:
         """The sum of two independent estimates: each side's distances add in squares (Newcombe)."""
         value = self.value + other.value
         low = value - math.hypot(self.value - self.low, other.value - other.low)
-        return Interval(
-            value, max(0.0, low), value + math.hypot(self.high - self.value, other.high - other.value)
-        )
+        return Interval(value, max(0.0, low), value + math.hypot(self.high - self.value, other.high - other.value))
 
     def columns(self, name: str) -> dict[str, float]:
         return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
@@ -40,7 +38,7 @@ def paired_difference(first: NDArray[Any], second: NDArray[Any]) -> Interval:
     """The mean of first − second over the trials that both ran."""
     n = min(len(first), len(second))
     differences = first[:n].astype(np.int8) - second[:n].astype(np.int8)
-    padded = np.append(differences, np.int8([1, 1, -1, -1]))  # so that a few equal differences prove nothing
+    padded = np.append(differences, np.array([1, 1, -1, -1], np.int8))  # so that a few equal differences prove nothing
     half = Z * padded.std() / math.sqrt(len(padded))
     value, centre = float(differences.mean()), float(padded.mean())
     return Interval(value, min(value, centre - half), max(value, centre + half))

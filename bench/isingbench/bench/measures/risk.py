@@ -1,4 +1,7 @@
-"""One method's risk on one problem. Cutoffs and worst cases are chosen on one set of trials, and measured on another."""
+"""One method's risk on one problem.
+
+Cutoffs and worst cases are chosen on one set of trials, and measured on another.
+"""
 
 import math
 from collections.abc import Callable, Mapping
@@ -58,11 +61,7 @@ class Contest:
         takes = self.entrant.method.takes
         if takes == "one sample" and self.problem == "sl":
             return "nothing"
-        return (
-            "P"
-            if takes == "model" or (takes == "one sample" and self.case.scenario.known)
-            else "a second sample"
-        )
+        return "P" if takes == "model" or (takes == "one sample" and self.case.scenario.known) else "a second sample"
 
     def stream(self, truth: IsingModel, n: int, role: str) -> Stream:
         """Raises NotApplicable if no reduction takes the method to this problem."""
@@ -99,9 +98,7 @@ class Contest:
 
         null = await sets.worst(nulls, lambda outcomes: outcomes[column] > cutoff)
         worst = await sets.worst(alternatives, lambda outcomes: outcomes[column] <= cutoff)
-        unchanged, changed = (
-            each[column] for each in await sets.evaluation(nulls[null], alternatives[worst])
-        )
+        unchanged, changed = (each[column] for each in await sets.evaluation(nulls[null], alternatives[worst]))
         alarms, misses = unchanged > cutoff, changed <= cutoff
         type1, type2 = proportion(alarms), proportion(misses)
         risk = type1 + type2
@@ -136,9 +133,7 @@ class Contest:
         worst_change = await sets.worst(scenario.alternatives, fails)
         unchanged, changed = map(fails, await sets.evaluation(null, scenario.alternatives[worst_change]))
         losses = unchanged if worst == UNCHANGED else changed
-        return Estimate(
-            proportion(unchanged), proportion(changed), proportion(losses), worst, losses.astype(np.int8)
-        )
+        return Estimate(proportion(unchanged), proportion(changed), proportion(losses), worst, losses.astype(np.int8))
 
 
 def _widened(interval: Interval, others: list[float], most: float) -> Interval:

@@ -47,9 +47,7 @@ class TimingJob:
         prepared_call(method, source)()
         seconds: list[float] = []
         started = perf_counter()
-        while len(seconds) < _FEWEST_CALLS or (
-            len(seconds) < _MOST_CALLS and perf_counter() - started < _SECONDS
-        ):
+        while len(seconds) < _FEWEST_CALLS or (len(seconds) < _MOST_CALLS and perf_counter() - started < _SECONDS):
             trial = len(seconds) + 1  # fresh rows each time: nothing is learnt from the call before
             announce(range(trial, trial + 1))
             call = prepared_call(method, source, trial)

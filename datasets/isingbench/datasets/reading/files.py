@@ -11,7 +11,6 @@ from isingbench.datasets.errors import InputError
 from isingbench.datasets.reading.table import Row, Table, find_table
 
 MAX_FILE_BYTES = 2**29
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def read_table(path: str | Path, sheet: str | None = None) -> Table:
@@ -27,9 +26,7 @@ def read_table(path: str | Path, sheet: str | None = None) -> Table:
             return Table.of(np.load(path, allow_pickle=False), path.name)
         if suffix in (".parquet", ".pq"):
             return Table.of(pd.read_parquet(path), path.name)
-        return find_table(
-            _sheet_rows(path, sheet) if suffix in (".xlsx", ".xlsm") else _text_rows(path), path.name
-        )
+        return find_table(_sheet_rows(path, sheet) if suffix in (".xlsx", ".xlsm") else _text_rows(path), path.name)
     except InputError:
         raise
     except Exception as error:  # each reader has its own errors for a damaged file
@@ -37,11 +34,11 @@ def read_table(path: str | Path, sheet: str | None = None) -> Table:
 
 
 def _text_rows(path: Path) -> list[Row]:
-    from charset_normalizer import from_path
     from clevercsv import Detector
+    from clevercsv.encoding import get_encoding
 
-    decoded = from_path(path, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if decoded is None or "\0" in (text := str(decoded)):
+    text = path.read_bytes().decode(get_encoding(path) or "ascii", "replace")
+    if "\0" in text:
         raise InputError(f"{path} is not text. Save it as CSV, xlsx, Parquet or .npy.")
     lines = io.StringIO(text, newline=None).readlines()
     dialect = Detector().detect("".join(lines[:40]), delimiters=[",", ";", "\t", "|", " "])

@@ -38,9 +38,7 @@ def read_groups(
     notes = [note for table in tables for note in table.notes]
     for table in tables:
         if looks_like_network(table):
-            raise InputError(
-                f"{table.source} looks like a network, not rows of data. --reference takes those."
-            )
+            raise InputError(f"{table.source} looks like a network, not rows of data. --reference takes those.")
     tables = _named_alike(tables)
     if by is None:
         labels = [table.source for table in tables]
@@ -83,13 +81,9 @@ def _named_alike(tables: Sequence[Table]) -> list[Table]:
     ]
 
 
-def _split(
-    table: Table, by: str, pick: Sequence[str] | None, notes: list[str]
-) -> tuple[Table, list[str], Integers]:
+def _split(table: Table, by: str, pick: Sequence[str] | None, notes: list[str]) -> tuple[Table, list[str], Integers]:
     column = Column.read(by, [table], label_of)
-    sizes = listed(
-        [f"{label} ({count} rows)" for label, count in zip(column.spellings, column.counts, strict=True)]
-    )
+    sizes = listed([f"{label} ({count} rows)" for label, count in zip(column.spellings, column.counts, strict=True)])
     pick = column.spellings[:1] if pick is None else pick
     if not pick and len(column.values) != 2:
         advice = " Pick two with --groups FIRST SECOND." if len(column.values) > 2 else " Two are needed."
@@ -111,11 +105,7 @@ def _split(
 
 def _expand(names: Sequence[str], tables: Sequence[Table]) -> list[str]:
     """Names given one by one or joined by commas. Each must be a column of some table."""
-    parts = [
-        part
-        for name in names
-        for part in ([name] if any(t.lookup(name) for t in tables) else name.split(","))
-    ]
+    parts = [part for name in names for part in ([name] if any(t.lookup(name) for t in tables) else name.split(","))]
     return [next((t for t in tables if t.lookup(part)), tables[0]).column(part) for part in parts]
 
 
@@ -126,12 +116,8 @@ def _items(
     exclude: Sequence[str],
     notes: list[str],
 ) -> list[Column]:
-    left_out = {
-        folded(name) for name in (*(tables[0].column(n) for n in reserved), *_expand(exclude, tables))
-    }
-    every = [
-        name for at, t in enumerate(tables) for name in t.cells.columns if not (at and tables[0].lookup(name))
-    ]
+    left_out = {folded(name) for name in (*(tables[0].column(n) for n in reserved), *_expand(exclude, tables))}
+    every = [name for at, t in enumerate(tables) for name in t.cells.columns if not (at and tables[0].lookup(name))]
     items, identifiers, empty, unmatched = [], [], [], []
     for name in dict.fromkeys(_expand(wanted, tables) or every):
         if folded(name) in left_out:
@@ -188,9 +174,7 @@ def _complete_rows(coded: NDArray[np.int8], group: Integers, labels: list[str], 
     )
 
 
-def _constant_notes(
-    coded: NDArray[np.int8], rows: list[Integers], labels: list[str], names: list[str]
-) -> list[str]:
+def _constant_notes(coded: NDArray[np.int8], rows: list[Integers], labels: list[str], names: list[str]) -> list[str]:
     constant = np.array([np.ptp(coded[each], axis=0) == 0 for each in rows])
     everywhere = constant.all(axis=0)
     places = [
@@ -207,7 +191,5 @@ def _constant_notes(
 def _subjects(tables: Sequence[Table], paired: str, rows: Integers) -> Integers:
     codes = Column.read(paired, tables, label_of).codes[rows]
     if unknown_rows := int((codes == MISSING).sum()):
-        raise InputError(
-            f"Column {paired!r} names the subjects, but {unknown_rows} row(s) have no value in it."
-        )
+        raise InputError(f"Column {paired!r} names the subjects, but {unknown_rows} row(s) have no value in it.")
     return np.unique(codes, return_inverse=True)[1]

@@ -28,9 +28,7 @@ class Column:
     ordered: list[Value]  # a categorical column's own order
 
     @classmethod
-    def read(
-        cls, name: str, tables: Sequence[Table], meaning: Callable[[object], Value] = value_of
-    ) -> "Column":
+    def read(cls, name: str, tables: Sequence[Table], meaning: Callable[[object], Value] = value_of) -> "Column":
         found: dict[float | str, str] = {}
         position: dict[Value, int] = {None: MISSING}
         parts, ordered = [], []

@@ -40,9 +40,7 @@ def looks_like_network(table: Table) -> bool:
     return labelled or (len(values) > 3 and (values == values.T).all() and len(set(values.diagonal())) == 1)
 
 
-def read_network(
-    table: Table, variables: Sequence[str], coding: str | None, weight: float | None = None
-) -> Network:
+def read_network(table: Table, variables: Sequence[str], coding: str | None, weight: float | None = None) -> Network:
     """`coding` is "pm1" or "01": the scale of the weights. A node's edge to itself is its field.
 
     `weight` is for a file that says only which edges exist.
@@ -90,7 +88,8 @@ def _square(table: Table) -> pd.DataFrame | None:
         )
         if sorted(labels) == sorted(names):
             return cells.iloc[[labels.index(name) for name in names], 1:]
-    return cells if cells.shape[1] == len(cells) else None
+    is_square = cells.shape[1] == len(cells) and not any(isinstance(label_of(cell), str) for cell in cells.iloc[:, 0])
+    return cells if is_square else None
 
 
 def _number(table: Table, line: object, cell: object, empty: float | None = None) -> float:
@@ -107,9 +106,7 @@ def _positions(table: Table, nodes: Sequence[object], variables: Sequence[str]) 
         name: at for at, name in enumerate(variables)
     }
     keys = [clean(node) if clean(node) in position else label_of(node) or folded(node) for node in nodes]
-    if strangers := sorted(
-        {clean(node) for node, key in zip(nodes, keys, strict=True) if key not in position}
-    ):
+    if strangers := sorted({clean(node) for node, key in zip(nodes, keys, strict=True) if key not in position}):
         raise InputError(
             f"{table.source} names {', '.join(strangers)}, but the data's items are {', '.join(variables)}."
         )
@@ -119,17 +116,13 @@ def _positions(table: Table, nodes: Sequence[object], variables: Sequence[str]) 
 def _from_matrix(table: Table, square: pd.DataFrame, variables: Sequence[str]) -> Floats:
     p = len(variables)
     if len(square) != p:
-        raise InputError(
-            f"{table.source} has {len(square)} nodes, but the data have {p} items. Use --columns."
-        )
+        raise InputError(f"{table.source} has {len(square)} nodes, but the data have {p} items. Use --columns.")
     values = np.array([[_number(table, line, cell, 0.0) for cell in row] for line, row in square.iterrows()])
     if not np.triu(values, 1).any() or not np.tril(values, -1).any():
         values = values + values.T - np.diag(values.diagonal())
     if not np.allclose(values, values.T, atol=1e-6):
         i, j = np.unravel_index(np.abs(values - values.T).argmax(), values.shape)
-        raise InputError(
-            f"{table.source} is not symmetric between {square.columns[i]} and {square.columns[j]}."
-        )
+        raise InputError(f"{table.source} is not symmetric between {square.columns[i]} and {square.columns[j]}.")
     order = np.argsort(_positions(table, list(square.columns), variables) if table.named else np.arange(p))
     return np.asarray((values + values.T)[np.ix_(order, order)] / 2)
 
@@ -152,19 +145,13 @@ def _from_edge_list(table: Table, variables: Sequence[str]) -> Floats:
             strict=True,
         )
     )
-    if (
-        table.named
-        and {folded(end) for end in ends} <= set(map(folded, variables))
-        and not _end_columns(table)
-    ):
+    if table.named and {folded(end) for end in ends} <= set(map(folded, variables)) and not _end_columns(table):
         rows.insert(0, (1, ends[0], ends[1], weight or 1))  # with no header, the first edge was read as one
     matrix = np.zeros((len(variables),) * 2)
     nodes = _positions(table, [node for row in rows for node in row[1:3]], variables)
     for (line, first, second, cell), i, j in zip(rows, nodes[::2], nodes[1::2], strict=True):
         value = _number(table, line, cell)
         if matrix[i, j] not in (0, value):
-            raise InputError(
-                f"{table.source}, {table.place} {line}: {first} and {second} already have a weight."
-            )
+            raise InputError(f"{table.source}, {table.place} {line}: {first} and {second} already have a weight.")
         matrix[i, j] = matrix[j, i] = value
     return matrix

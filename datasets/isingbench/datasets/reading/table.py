@@ -98,14 +98,16 @@ def _header_position(rows: list[Row]) -> int | None:
     values = [[value_of(cell) for cell in cells] for _, cells in rows[: 2 * _PREAMBLE]]
     seen = Counter((at, value) for row in values for at, value in enumerate(row))
     widest = max(sum(value is not None for value in row) for row in values)
+    fractional = [any(isinstance(value, float) and value % 1 for value in row) for row in values]
     leading: list[int] = []
-    for row in values[:_PREAMBLE]:
+    for line, row in enumerate(values[:_PREAMBLE]):
         filled = [(at, value) for at, value in enumerate(row) if value is not None]
         numbers = [value for _, value in filled if isinstance(value, float)]
         numbered = len(numbers) > 2 and numbers in ([*range(len(numbers))], [*range(1, len(numbers) + 1)])
         usual = sum(value in (0, 1, -1, 2) or seen[at, value] > 2 for at, value in filled)
-        is_data = 2 * usual > len(filled) or len(numbers) == widest
-        if (is_data and not numbered and 2 * len(filled) >= widest) or (leading and leading[-1] == widest):
+        holds_weights = fractional[line] and (bool(leading) or any(fractional[line + 1 :]))
+        is_data = (2 * usual > len(filled) or holds_weights) and not numbered and 2 * len(filled) >= widest
+        if is_data or (leading and leading[-1] == widest):
             break
         leading.append(len(filled))
     if not leading:
@@ -123,8 +125,4 @@ def _is_footnote(body: list[Row]) -> bool:
 def _lacks_row_names_header(header: list[str], body: list[Row]) -> bool:
     """R's write.table gives the column of row names no cell in the header."""
     one_longer = all(len(cells) == len(header) + 1 for _, cells in body)
-    return (
-        one_longer
-        and any(clean(cells[-1]) for _, cells in body)
-        and len({c[0] for _, c in body}) == len(body)
-    )
+    return one_longer and any(clean(cells[-1]) for _, cells in body) and len({c[0] for _, c in body}) == len(body)

@@ -44,9 +44,7 @@ class CliqueSampler:
         self._blocks = np.ascontiguousarray(blocks[:, np.concatenate(groups.members)])
         ahead = groups.between * (2 * np.arange(total + 1) - total) ** 2 / 2  # log weight of each final count
         tables = []
-        for size, inside, field in zip(
-            self._sizes[::-1], groups.inside[::-1], groups.fields[::-1], strict=True
-        ):
+        for size, inside, field in zip(self._sizes[::-1], groups.inside[::-1], groups.fields[::-1], strict=True):
             count = np.arange(size + 1)
             spin_sum = 2 * count - size
             own = (inside - groups.between) * spin_sum**2 / 2 + field * spin_sum

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from isingbench.datasets.compiling import kernel
 from isingbench.datasets.graphs import adjacency, component_labels
@@ -97,7 +98,7 @@ def _toss(seed: np.uint64, chances: Words, coins: Words) -> None:
 
 
 @kernel
-def _fill(chances: Words, links: Words, words: Words, seeds: Words) -> None:
+def _fill(chances: Words, links: NDArray[np.uint32], words: Words, seeds: Words) -> None:
     sides, padded = chances.shape
     p = words.shape[1]
     coins = np.zeros((sides, _BLOCK, padded), np.uint64)

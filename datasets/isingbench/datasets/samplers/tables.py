@@ -36,9 +36,7 @@ class TableSampler:
 
 
 @kernel
-def _fill(
-    cumulative: Floats, guide: NDArray[np.uint32], blocks: Integers, words: Words, seeds: Words
-) -> None:
+def _fill(cumulative: Floats, guide: NDArray[np.uint32], blocks: Integers, words: Words, seeds: Words) -> None:
     states, draws = np.empty(64, np.uint64), np.empty(64)
     for slot in range(len(seeds)):
         for block in range(len(blocks)):

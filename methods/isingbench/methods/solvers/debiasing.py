@@ -26,20 +26,16 @@ def debiased(x: Samples, fields: bool = True, scale: float = 0.5, relaxed: bool 
     weights = (fit.weights + fit.weights.T) / 2
     # Symmetrising must not move a node's mean.
     offsets = fit.fields + (fit.weights - weights) @ x.batch().sums()[0] / x.n * fields
-    spins = x.columns()
+    spins = x.by_node()
     expected = np.tanh(weights.astype(np.float32) @ spins + offsets.astype(np.float32)[:, None])
     expected = np.clip(expected, -1 + 1e-6, 1 - 1e-6)
     residuals, flatness = spins - expected, 1 - expected**2
     # Where a weight is 0, v is half of node t's residual, and the three sums are matrix products.
-    sums = np.array(
-        [residuals @ residuals.T, flatness @ (residuals * spins).T, flatness @ (residuals**2).T], float
-    )
+    sums = np.array([residuals @ residuals.T, flatness @ (residuals * spins).T, flatness @ (residuals**2).T], float)
     _resum_edges(spins, expected, weights, np.ascontiguousarray(np.argwhere(weights)), sums)
     informed = (sums[1] > 1e-6) & (sums[2] > 1e-9)
     step = np.divide(sums[0], sums[1], out=np.zeros_like(weights), where=informed)
-    return Debiased(
-        weights, weights + step, np.divide(1, sums[2], out=np.full_like(weights, np.inf), where=informed)
-    )
+    return Debiased(weights, weights + step, np.divide(1, sums[2], out=np.full_like(weights, np.inf), where=informed))
 
 
 def edgewise(estimates: Floats, variances: Floats) -> tuple[Floats, Floats]:
@@ -60,9 +56,7 @@ def _resum_edges(spins: Singles, expected: Singles, weights: Floats, edges: Inte
             # tanh a and tanh b as fractions, then tanh(b − atanh(τ tanh a)) with a single division.
             a_top, a_bottom = mean_r[i] - tau * x_t[i], 1 - tau * x_t[i] * mean_r[i]
             b_top, b_bottom = mean_t[i] - tau * x_r[i], 1 - tau * x_r[i] * mean_t[i]
-            twice_v = x_t[i] - (b_top * a_bottom - tau * a_top * b_bottom) / (
-                a_bottom * b_bottom - tau * a_top * b_top
-            )
+            twice_v = x_t[i] - (b_top * a_bottom - tau * a_top * b_bottom) / (a_bottom * b_bottom - tau * a_top * b_top)
             flatness = 1.0 - 1.0 * mean_r[i] * mean_r[i]
             score += twice_v * (x_r[i] - mean_r[i])
             slope += twice_v * x_t[i] * flatness

@@ -40,21 +40,17 @@ class Solution:
 
 class DensityRatio:
     def __init__(self, first: Samples, second: Samples) -> None:
-        self.spins = first.columns(constant=True)
+        self.spins = first.by_node(constant=True)
         self.n_first, self.n_second = first.n, second.n
         self.target = second.moments()
         uniform = np.full(first.n, 1 / first.n)
-        self.origin = Solution(
-            np.empty((0, 2), np.int64), np.empty(0), uniform, first.moments() - self.target
-        )
+        self.origin = Solution(np.empty((0, 2), np.int64), np.empty(0), uniform, first.moments() - self.target)
 
     def errors(self, at: Solution) -> Floats:
         """γ: the standard error of each entry of the gradient."""
         second = np.maximum(1 - self.target**2, 1 / self.n_second) / max(1, self.n_second - 1)
         squares = self.n_first * (at.weights @ at.weights)
-        return np.sqrt(
-            second + np.maximum(squares - (at.gradient + self.target) ** 2, 0) / max(1, self.n_first - 1)
-        )
+        return np.sqrt(second + np.maximum(squares - (at.gradient + self.target) ** 2, 0) / max(1, self.n_first - 1))
 
     def features(self, pairs: Integers) -> Floats:
         return (self.spins[pairs[:, 0]] * self.spins[pairs[:, 1]]).astype(float)
@@ -72,9 +68,7 @@ class DensityRatio:
                 entrants = entrants[np.argsort(-excess[entrants[:, 0], entrants[:, 1]], kind="stable")[:most]]
             pairs = np.vstack([at.pairs, entrants])
             if len(pairs) > MAX_WORKING_SET:
-                raise InputError(
-                    f"KLIEP would fit more than {MAX_WORKING_SET:,} terms. Use a larger penalty."
-                )
+                raise InputError(f"KLIEP would fit more than {MAX_WORKING_SET:,} terms. Use a larger penalty.")
             values, weights = newton(
                 self.features(pairs),
                 self.target[pairs[:, 0], pairs[:, 1]],

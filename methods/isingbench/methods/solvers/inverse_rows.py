@@ -7,22 +7,21 @@ import numpy as np
 
 from isingbench.datasets.compiling import kernel
 from isingbench.datasets.samples import Flags, Floats
-from isingbench.methods.solvers.primitives import VECTOR_MATH, minimise_quadratic
+from isingbench.methods.solvers.primitives import VECTOR_MATH, minimise_quadratic, strongest
 
 _ROUNDS = 10
 _UNEXPLAINED = 1e-6  # of a feature's variance; with less left, it is a copy of others
 
 
-def inverse_rows(covariance: Floats, penalty: float, sweeps: int) -> Any:
+def inverse_rows(covariance: Floats, penalty: float, published: bool) -> Any:
     """Row e minimises ½ωᵀHω − ω_e + penalty·σ Σ_{f≠e} |ω_f| with σ² = ωᵀHω, then is refitted on its support.
 
-    Returns a sparse matrix. A feature that others determine has an empty row. A σ at which coordinate descent
-    needs more than `sweeps` counts as too small.
+    Returns a sparse matrix. A feature that others determine has an empty row.
     """
     from scipy.sparse import csr_array
 
     supports = np.zeros(covariance.shape, np.bool_)
-    _select(covariance, penalty, sweeps, supports)
+    _select(covariance, penalty, published, supports)
     sizes = supports.sum(axis=1)
     rows, columns = np.nonzero(supports)
     values, starts = np.zeros(len(rows)), np.cumsum(sizes) - sizes
@@ -38,19 +37,21 @@ def inverse_rows(covariance: Floats, penalty: float, sweeps: int) -> Any:
 
 
 @kernel(fastmath=VECTOR_MATH)
-def _select(covariance: Floats, penalty: float, sweeps: int, supports: Flags) -> None:
-    """σ starts at the feature's own spread and stops within 0.1% or after ten rounds, as in the authors' program.
+def _select(covariance: Floats, penalty: float, published: bool, supports: Flags) -> None:
+    """As `published`, σ starts at the feature's own spread and is replaced until it moves by under 0.1%.
 
-    On rare items σ can cycle. The support of any round that was solved is a valid one to refit on.
+    On correlated features that cycles through large supports. Otherwise σ starts high and moves halfway, which
+    settles. Either way it stops after ten rounds: the support of any round that was solved is valid to refit on.
     """
+    sweeps, closeness = (30_000, 1e-3) if published else (200, 0.05)
     m = len(covariance)
-    members, vectors, block = np.empty(m, np.int64), np.empty((4, m)), np.empty((m, m))
-    values, slopes, penalties, gradient = vectors[0], vectors[1], vectors[2], vectors[3]
+    members, vectors, block = np.empty(m, np.int64), np.empty((5, m)), np.empty((m, m))
+    values, slopes, penalties, gradient, excess = vectors[0], vectors[1], vectors[2], vectors[3], vectors[4]
     for e in range(m):
         variance, taken = covariance[e, e], supports[e]
         if variance < 1e-10:
             continue
-        size, sigma, solved = 1, math.sqrt(variance), False
+        size, sigma, solved = 1, math.sqrt(variance) if published else 2 / math.sqrt(variance), False
         members[0], taken[e], block[0, 0] = e, True, variance
         for attempt in range(2 * _ROUNDS):
             if not solved:
@@ -69,29 +70,20 @@ def _select(covariance: Floats, penalty: float, sweeps: int, supports: Flags) ->
                     row, value = covariance[members[j]], values[j]
                     for f in range(m if value != 0 else 0):
                         gradient[f] += value * row[f]
-                joined = 0
-                while joined < max(8, size - joined):  # the strongest violators first
-                    entrant, strongest = -1, penalty * sigma + 1e-8
-                    for f in range(m):
-                        if abs(gradient[f]) > strongest and not taken[f]:
-                            entrant, strongest = f, abs(gradient[f])
-                    if entrant < 0:
-                        break
-                    members[size], values[size], slopes[size], taken[entrant] = (
-                        entrant,
-                        0.0,
-                        gradient[entrant],
-                        True,
-                    )
+                for f in range(m):
+                    excess[f] = 0.0 if taken[f] else abs(gradient[f]) - penalty * sigma - 1e-8
+                joined = strongest(excess, m, max(4, size // 2), members[size:])
+                for entrant in members[size : size + joined]:
+                    values[size], slopes[size], taken[entrant] = 0.0, gradient[entrant], True
                     for j in range(size + 1):
                         block[j, size] = block[size, j] = covariance[entrant, members[j]]
-                    size, joined = size + 1, joined + 1
+                    size += 1
             spread = values[0]
             for j in range(size):
                 spread += values[j] * slopes[j]
             spread = math.sqrt(max(spread, 0.0)) if solved else 1e9  # unbounded at this σ, or nearly so
-            if solved and (abs(spread - sigma) < 1e-3 * sigma or attempt >= _ROUNDS - 1):
+            if solved and (abs(spread - sigma) < closeness * sigma or attempt >= _ROUNDS - 1):
                 break
-            sigma = spread
+            sigma = spread if published else math.sqrt(sigma * min(spread, 9 * sigma))
         for j in range(size):
             taken[members[j]] = solved and values[j] != 0

@@ -16,6 +16,7 @@ from isingbench.methods.solvers.primitives import (
     VECTOR_MATH,
     NotConverged,
     minimise_quadratic,
+    strongest,
     vector_exp,
     violation,
 )
@@ -34,9 +35,7 @@ class NodeFits:
     fields: Floats
 
 
-def lasso(
-    x: Samples, scale: float = 0.5, fields: bool = True, relaxed: bool = False, free: int = 0
-) -> NodeFits:
+def lasso(x: Samples, scale: float = 0.5, fields: bool = True, relaxed: bool = False, free: int = 0) -> NodeFits:
     """Each node's fit at λ = scale·√(var(x_r)·log p / n).
 
     `relaxed` then refits the chosen edges at a tenth of λ. The last `free` columns are unpenalised covariates.
@@ -68,9 +67,7 @@ def _fit(
     patience: float,
 ) -> NodeFits:
     fitted = np.zeros((len(paths), x.p + 1))
-    if not _fit_nodes(
-        x.columns(constant=True), moments, paths, bool(fields), selecting, edge_cost, patience, fitted
-    ):
+    if not _fit_nodes(x.by_node(constant=True), moments, paths, bool(fields), selecting, edge_cost, patience, fitted):
         raise NotConverged(f"The logistic lasso did not converge within {_NEWTON_STEPS} steps for one node.")
     return NodeFits(fitted[:, :-1], fitted[:, -1])
 
@@ -97,7 +94,15 @@ def _evaluate(x: Singles, node: int, members: Integers, values: Floats, size: in
             product *= 1 + small
             loss += -margin if margin < 0 else 0.0
         loss += math.log(product)
-    return loss / n
+    return loss / len(u)
+
+
+@kernel(fastmath=VECTOR_MATH)
+def _mean_product(column: Singles, residuals: Floats) -> float:
+    total = 0.0
+    for i in range(len(column)):
+        total += column[i] * residuals[i]
+    return total / len(column)
 
 
 @kernel(fastmath=VECTOR_MATH)
@@ -117,9 +122,7 @@ def _dots(x: Singles, chosen: Integers, count: int, vector: NDArray[np.float32],
 
 
 @kernel(fastmath=VECTOR_MATH)
-def _curve(
-    x: Singles, members: Integers, size: int, residuals: Floats, scratch: Singles, out: Floats
-) -> None:
+def _curve(x: Singles, members: Integers, size: int, residuals: Floats, scratch: Singles, out: Floats) -> None:
     """The Hessian on the working set, in single precision: it steers the steps but never ends them."""
     weights, weighted = scratch[0], scratch[1]
     for i in range(len(weights)):
@@ -154,7 +157,7 @@ def _fit_nodes(
     """
     p, n = x.shape[0] - 1, x.shape[1]
     rows, scratch = np.empty((2, n)), np.empty((2, n), np.float32)
-    members, everyone, place = np.empty(p + 1, np.int64), np.empty(p + 1, np.int64), np.empty(p + 1, np.int64)
+    members, everyone, barred = np.empty(p + 1, np.int64), np.empty(p + 1, np.int64), np.empty(p, np.bool_)
     vectors, curvature = np.empty((8, p + 4)), np.empty((p + 1, p + 4))
     values, slopes, penalties, trial = vectors[0], vectors[1], vectors[2], vectors[3]
     spare, pulls, scales, aim = vectors[4], vectors[5], vectors[6], vectors[7]
@@ -169,39 +172,30 @@ def _fit_nodes(
         size = 1 if fields else 0
         members[0], values[0] = p, math.log((1 + mean) / (1 - mean)) / 2
         for j in range(p):
-            place[j] = 0 if j == node or scales[j] == 0 else -1  # -1: free to join
+            barred[j] = j == node or scales[j] == 0  # from joining the working set
             pulls[j] = moments[node, j] - mean * moments[p, j]
         for j in range(len(paths), p):
-            members[size], values[size], place[j] = j, 0.0, 0
+            members[size], values[size], barred[j] = j, 0.0, True
             size += 1
         loss = null_loss = _evaluate(x, node, members, values, size, rows)
-        best, curved, pulls_are_current = np.inf, -1, True
+        # How many members the Hessian and the slopes are known for.
+        best, curved, sloped, pulls_are_current = np.inf, -1, 0, True
         for point in range(paths.shape[1]):
             penalty, worst = paths[node, point], np.inf
             for step in range(_NEWTON_STEPS + 1):
                 if step == _NEWTON_STEPS:
                     return False
-                joined = 0
-                # The strongest violators join first.
-                while point < selecting and pulls_are_current and joined < max(12, size - joined):
-                    entrant, excess = -1, TOLERANCE
+                if point < selecting and pulls_are_current:
                     for j in range(p):
-                        if place[j] < 0 and abs(pulls[j]) - penalty * scales[j] > excess:
-                            entrant, excess = j, abs(pulls[j]) - penalty * scales[j]
-                    if entrant < 0:
-                        break
-                    members[size], values[size], place[entrant] = entrant, 0.0, 0
-                    size, joined = size + 1, joined + 1
-
-                before, worst, norm = worst, 0.0, 0.0
+                        spare[j] = 0.0 if barred[j] else abs(pulls[j]) - penalty * scales[j] - TOLERANCE
+                    for _ in range(strongest(spare, p, max(12, size), members[size:])):
+                        values[size], barred[members[size]] = 0.0, True
+                        size += 1
+                for j in range(sloped, size):
+                    slopes[j] = -_mean_product(x[members[j]], rows[1])
+                before, worst, norm, sloped = worst, 0.0, 0.0, size
                 for j in range(size):
-                    column, residuals, total = x[members[j]], rows[1], 0.0
-                    for i in range(n):
-                        total -= column[i] * residuals[i]
-                    slopes[j], penalties[j] = (
-                        total / n,
-                        penalty * scales[members[j]] * (members[j] < len(paths)),
-                    )
+                    penalties[j] = penalty * scales[members[j]] * (members[j] < len(paths))
                     worst = max(worst, violation(slopes[j], values[j], penalties[j]))
                     norm += penalties[j] * abs(values[j])
                 if worst <= TOLERANCE:
@@ -231,7 +225,7 @@ def _fit_nodes(
                     share /= 2
                 for j in range(size):
                     values[j] = trial[j]
-                pulls_are_current = False
+                sloped, pulls_are_current = 0, False
 
             edges = 0
             for j in range(size):
@@ -239,7 +233,7 @@ def _fit_nodes(
             if point == selecting - 1 and point + 1 < paths.shape[1]:  # only what was chosen goes on
                 for j in range(size - 1, -1, -1):
                     if values[j] == 0 and members[j] < len(paths):
-                        size, curved = size - 1, -1
+                        size, curved, sloped = size - 1, -1, 0
                         members[j], values[j] = members[size], values[size]
             ebic = 2 * n * loss + edges * edge_cost
             if ebic < best - 1e-9:

@@ -42,7 +42,7 @@ def same_margins(model: IsingModel, x: Samples, count: int, rng: np.random.Gener
     links = graph.indptr.astype(np.int64), graph.indices.astype(np.int64), graph.data
     backward = int(rng.integers(count + 1))
     for length in (backward, count - backward):
-        spins = x.columns()
+        spins = x.by_node()
         for _ in range(length):
             order = rng.permutation(np.tile(np.arange(model.p), _SWEEPS))
             _swap(spins, *links, order, rng.integers(2**64, size=len(order), dtype=np.uint64))

@@ -26,7 +26,7 @@ class PairScores:
 
     def __init__(self, first: Samples, second: Samples) -> None:
         self._sizes = sizes = np.array([first.n, second.n])
-        spins = np.hstack([first.columns(constant=True), second.columns(constant=True)])
+        spins = np.hstack([first.by_node(constant=True), second.by_node(constant=True)])
         spins[-1, : first.n] = -1  # the group label
         self._spins = spins[:-1]
         means = np.array([x.batch().sums()[0] / x.n for x in (first, second)])
@@ -49,7 +49,7 @@ class PairScores:
 
     def observed(self) -> tuple[Floats, Floats]:
         """Each pair's z-score for a difference, and for its pooled coupling."""
-        z, (steps, information, squares) = self._z(np.repeat(np.float32([[0, 1]]), self._sizes, axis=1))
+        z, (steps, information, squares) = self._z(np.repeat(np.array([[0, 1]], np.float32), self._sizes, axis=1))
         return z[0] * self._deflation, (self._couplings + steps) * information / np.sqrt(squares + 1e-6)
 
     def relabelled(self, in_second: Flags) -> Floats:

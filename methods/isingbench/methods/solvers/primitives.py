@@ -1,8 +1,12 @@
 """Small kernels that other kernels call. numba's cache misses edits here: delete `__pycache__` after one."""
 
+import math
+
+import numpy as np
+
 from isingbench.datasets.compiling import kernel
 from isingbench.datasets.errors import InputError
-from isingbench.datasets.samples import Floats
+from isingbench.datasets.samples import Floats, Integers
 
 # Lets sums be reordered into vectors, and still honours infinities.
 VECTOR_MATH = {"reassoc", "contract", "arcp", "nsz"}
@@ -31,6 +35,61 @@ def violation(slope: float, value: float, penalty: float) -> float:
     return abs(slope + (penalty if value > 0 else -penalty))
 
 
+@kernel
+def strongest(excess: Floats, size: int, most: int, chosen: Integers) -> int:
+    """Put the places of at most `most` largest positive entries in `chosen`, largest first. Returns how many."""
+    count, bar = 0, 0.0
+    for j in range(size):
+        if excess[j] > bar:
+            at, count = min(count, most - 1), min(count + 1, most)
+            while at and excess[chosen[at - 1]] < excess[j]:
+                chosen[at] = chosen[at - 1]
+                at -= 1
+            chosen[at] = j
+            bar = excess[chosen[most - 1]] if count == most else 0.0
+    return count
+
+
+@kernel(fastmath=VECTOR_MATH)
+def _jump(curvature: Floats, slope: Floats, values: Floats, penalties: Floats, size: int) -> None:
+    """Go toward the exact minimum over the non-zero coordinates, until one of them reaches 0.
+
+    Coordinate descent crawls where columns are nearly equal, as they are for rare items and cold models.
+    """
+    free, factor, step = np.empty(size, np.int64), np.empty((size, size)), np.empty(size)
+    count = 0
+    for j in range(size):  # a Cholesky factor and its forward solve, a row at a time
+        if values[j] == 0 and penalties[j] > 0:
+            continue
+        row, pivot = factor[count], curvature[j, j]
+        pull = -slope[j] - (penalties[j] if values[j] > 0 else -penalties[j])
+        for a in range(count):
+            earlier, total = factor[a], curvature[j, free[a]]
+            for b in range(a):
+                total -= row[b] * earlier[b]
+            row[a] = total / earlier[a]
+            pivot -= row[a] * row[a]
+            pull -= row[a] * step[a]
+        if pivot > 1e-9 * curvature[j, j]:  # a copy of earlier coordinates stays where it is
+            row[count] = math.sqrt(pivot)
+            free[count], step[count] = j, pull / row[count]
+            count += 1
+    share, blocked = 1.0, -1
+    for a in range(count - 1, -1, -1):
+        step[a] /= factor[a, a]
+        for b in range(a):
+            step[b] -= factor[a, b] * step[a]
+        j = free[a]
+        if penalties[j] > 0 and values[j] * (values[j] + share * step[a]) < 0:
+            share, blocked = -values[j] / step[a], j
+    for a in range(count):
+        j = free[a]
+        moved = -values[j] if j == blocked else share * step[a]
+        values[j] += moved
+        for i in range(size):
+            slope[i] += moved * curvature[j, i]
+
+
 @kernel(fastmath=VECTOR_MATH)
 def minimise_quadratic(
     curvature: Floats,
@@ -45,7 +104,9 @@ def minimise_quadratic(
 
     `slope` is the quadratic's gradient at `values`. Both are updated in place. Returns whether it converged.
     """
-    for _ in range(sweeps):
+    for sweep in range(1, sweeps + 1):
+        if sweep % (6 + size // 4) == 0:  # about when the sweeps have cost as much as one exact solve
+            _jump(curvature, slope, values, penalties, size)
         worst = 0.0
         for j in range(size):
             row = curvature[j]

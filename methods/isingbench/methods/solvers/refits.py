@@ -22,7 +22,8 @@ class Refits:
         self._target = problem.target[terms[:, 0], terms[:, 1]]
         refitted = _minimum(self._features, self._target, start)
         self._solved = refitted is not None
-        self._values, self._weights = refitted or (start, penalised.weights)
+        self._values: Floats = start if refitted is None else refitted[0]
+        self._weights = penalised.weights if refitted is None else refitted[1]
         self._matrix = dense_couplings(len(problem.target), terms, self._values)
 
     def shared(self, pairs: Integers) -> tuple[Floats, Floats]:

@@ -23,12 +23,8 @@ class Terms:
     chances: Floats  # the values of π
 
     @classmethod
-    def of(
-        cls, slopes: Floats | float, offsets: Floats | float, shares: Floats | float, chances: Floats
-    ) -> "Terms":
-        first, second, third = (
-            np.array(each, float) for each in np.broadcast_arrays(slopes, offsets, shares)
-        )
+    def of(cls, slopes: Floats | float, offsets: Floats | float, shares: Floats | float, chances: Floats) -> "Terms":
+        first, second, third = (np.array(each, float) for each in np.broadcast_arrays(slopes, offsets, shares))
         return cls(first, second, third, chances)
 
     def log_products(self, values: Floats | Counts) -> Floats:
