@@ -11,7 +11,7 @@ import pytest
 
 from isingbench.bench import run_study
 from isingbench.datasets import build_family
-from isingbench.methods import learn_structure
+from isingbench.methods import learn_structure, one_sample_test
 
 SIZES = [(127, 1536), (1023, 4096)]
 
@@ -115,3 +115,22 @@ def test_two_cores(race, jobs):
         rounds=2,
     )
     assert len(results.risk) == 6
+
+
+@one_sample_test
+def gram(model, x):
+    return np.abs(x.T @ x).sum()
+
+
+@pytest.mark.parametrize("contestant", ["isingbench", "the plugin alone"])
+def test_harness_overhead(race, contestant):
+    """Ours is a whole study of this plugin, with its sampling, unpacking and the start of a worker."""
+    work, trials = "a Gram plugin, per call, p=127 n=1536", 15_000
+    if contestant == "isingbench":
+        tree = {"use": "binary_tree", "s": 20, "alternatives": "random"}
+        study = {"trials": trials, "rules": "level", "methods": [gram], "datasets": [tree], "risk": {"n": 1536}}
+        assert len(race(work, contestant, lambda: run_study(study, jobs=1), rounds=1, per=3 * trials).risk) == 1
+    else:
+        model = build_family("binary_tree").model
+        x = np.asarray(model.sample(1536, rng=0))
+        assert race(work, contestant, lambda: gram.function(model, x)) > 0

@@ -91,7 +91,7 @@ def test_the_level_rule_holds_its_level_and_reports_the_realised_size():
 def test_cutoffs_by_hand():
     assert level_cutoff([np.arange(1.0, 100), np.arange(1.0, 100) / 2], 0.05).value == 95
     assert level_cutoff([np.zeros(50)], 0.05).value == 0
-    assert best_cutoff([np.array([0.0, 1, 2])], [np.array([4.0, 5, 6]), np.array([7.0, 8, 9])]) == 3
+    assert best_cutoff([np.array([2.0, 1, 0]), np.array([4.0, 5, 6]), np.array([7.0, 8, 9])], nulls=1) == 3
 
 
 def test_a_paired_difference_needs_more_than_a_few_trials():

@@ -182,6 +182,6 @@ def test_a_folder_of_format_1_still_opens(tmp_path, cli):
         query = "SELECT key FROM streams WHERE description LIKE '%t_p%final calibration%\"n\": 40%'"
         keys = [key for (key,) in raw.execute(query)]
     with open_store(folder) as store:
-        quantiles = [sorted(store.load(key, 60)["score"])[57] for key in keys]
+        quantiles = [sorted(store.load(key, 60, "score"))[57] for key in keys]
     cutoff = pd.read_csv(folder / "risk.csv").query("method == 't_p' and rule == 'level' and n == 40")["cutoff"]
     assert cutoff.item() == pytest.approx(min(quantiles))

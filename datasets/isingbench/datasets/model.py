@@ -79,7 +79,7 @@ class IsingModel:
 
     @cached_property
     def degrees(self) -> Integers:
-        return np.bincount(self.edges.ravel(), minlength=self.p)
+        return _frozen(np.bincount(self.edges.ravel(), minlength=self.p))
 
     @cached_property
     def is_forest(self) -> bool:
@@ -94,6 +94,11 @@ class IsingModel:
     def couplings(self) -> Floats:
         """The symmetric (p, p) matrix of weights."""
         return dense_couplings(self.p, self.edges, self.weights)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self):  # one model serves many methods and trials
+            raise AttributeError(f"A model's {name} is read-only. Build a new IsingModel.")
+        vars(self)[name] = value
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, IsingModel) and (self.fingerprint, self.names) == (

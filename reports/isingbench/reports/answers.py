@@ -1,6 +1,6 @@
 """Who needs the fewest rows where, and how that compares with the limit."""
 
-import math
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,7 +27,8 @@ class Answer:
     need: str
     times_limit: str
     rival: str
-    is_win: bool
+    is_win: bool = False
+    is_tie: bool = False  # the runner-up needs the same n
 
 
 def is_scored(table: pd.DataFrame) -> "pd.Series[bool]":
@@ -53,9 +54,8 @@ def needs(results: ResultSet) -> pd.DataFrame:
 
 def need_text(row: "pd.Series[Any]") -> str:
     if row["table"] == "risk":
-        margin = max(row["risk_high"] - row["risk"], row["risk"] - row["risk_low"])
         size = f"> {row['tried']:,.0f}" if pd.isna(row["n"]) else f"{row['tried']:,.0f}"
-        return f"{size} (risk {row['risk']:.2f} ± {math.ceil(100 * margin) / 100:.2f})"
+        return f"{size}: {row['risk']:.2f} ({row['risk_low']:.2f}–{row['risk_high']:.2f})"
     if pd.isna(row["n"]):
         return f"> {row['n_low']:,.0f}"
     high = "past n_max" if pd.isna(row["n_high"]) else f"{row['n_high']:,.0f}"
@@ -71,16 +71,15 @@ def answers(results: ResultSet) -> list[Answer]:
         ranking = rows.sort_values([name for name in ("n", "risk", "method") if name in rows])
         leader, scenario = ranking.iloc[0], brief(key, table)
         if pd.isna(leader["n"]):
-            found.append(Answer(key, scenario, None, need_text(leader), "", "", False))
+            found.append(Answer(key, scenario, None, need_text(leader), "", ""))
             continue
-        rival, is_win = "", False
+        rival, is_win, is_tie = "", False, False
         if len(ranking) > 1:
             runner_up = ranking.iloc[1]
-            rival = f"{runner_up['method']}: {need_text(runner_up)}"
-            is_win = _is_win(results.tables["wins"], key, leader, runner_up["method"])
-        found.append(
-            Answer(key, scenario, leader, need_text(leader), _times_limit(results, key, leader), rival, is_win)
-        )
+            rival, is_tie = f"{runner_up['method']}, {need_text(runner_up)}", runner_up["n"] == leader["n"]
+            is_win = not is_tie and _is_win(results.tables["wins"], key, leader, runner_up["method"])
+        limit = _times_limit(results, key, leader)
+        found.append(Answer(key, scenario, leader, need_text(leader), limit, rival, is_win, is_tie))
     return found
 
 
@@ -108,14 +107,16 @@ def headline(found: list[Answer]) -> list[str]:
     sentences = []
     for given, opening in GIVEN.items():
         own = [answer for answer in found if answer.key["given"] == given]
-        leaders = pd.Series([answer.leader["method"] for answer in own if answer.leader is not None]).value_counts()
-        if len(leaders):
-            wins = sum(a.is_win for a in own if a.leader is not None and a.leader["method"] == leaders.index[0])
-            clear = f", with a clear win in {wins}" if wins else ""
+        reached = [(answer.leader["method"], answer) for answer in own if answer.leader is not None]
+        leaders = Counter(method for method, answer in reached if not answer.is_tie)
+        if leaders:
+            ((method, count),) = leaders.most_common(1)
+            wins = sum(answer.is_win for leader, answer in reached if leader == method)
             sentences.append(
-                f"{opening}, {leaders.index[0]} needs the fewest rows in {leaders.iloc[0]} of {len(own)} "
-                f"scenario{'s' * (len(own) > 1)}{clear}."
+                f"{opening}, {method} needs the fewest rows in {count} of {len(own)} scenario{'s' * (len(own) > 1)}"
+                + (f", with a clear win in {wins}." if wins else ".")
             )
         elif own:
-            sentences.append(f"{opening}, no method reaches the target at the sizes tried.")
+            outcome = "the leading methods tie" if reached else "no method reaches the target"
+            sentences.append(f"{opening}, {outcome} at the sizes tried.")
     return sentences

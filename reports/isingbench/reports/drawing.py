@@ -78,7 +78,7 @@ def panel(
     title: str, x: str, y: str, legend: Sequence[str] = (), height: float = 2.1, left: float = 0.68
 ) -> tuple[Figure, Axes]:
     """One plot, laid out in inches: matplotlib's layout engines would triple the time to draw it."""
-    heading = textwrap.fill(title, 56)
+    heading = "\n".join(textwrap.fill(line, 60) for line in title.splitlines())
     top = 0.16 + 0.16 * len(heading.splitlines())
     bottom = 0.5 + (0.08 + 0.175 * -(-len(legend) // _columns(legend)) if legend else 0)
     total = top + height + bottom

@@ -83,8 +83,8 @@ def _points(rows: pd.DataFrame, x: str, y: str, unit: float = 1.0) -> pd.DataFra
 
 def _title(key: Key) -> str:
     if key.get("rule", "none") != "none":
-        return f"{describe(key)}: {key['rule']} rule"
-    return describe(key) + (f": {PROBLEMS[key['problem']]}" if "problem" in key else "")
+        return f"{describe(key)}\n{key['rule']} rule"
+    return describe(key) + (f"\n{PROBLEMS[key['problem']]}" if "problem" in key else "")
 
 
 def _sweeps(table: pd.DataFrame) -> Iterator[tuple[Key, str, pd.DataFrame]]:

@@ -22,32 +22,32 @@ def draw_networks(
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-    changed, difference = edges[edges["selected"]], np.zeros((len(names),) * 2)
+    changed, found = edges[edges["selected"]], np.zeros((len(names),) * 2)
     place = {name: at for at, name in enumerate(names)}
-    difference[[place[n] for n in changed["source"]], [place[n] for n in changed["target"]]] = changed["change"]
-    matrices = [*networks, difference + difference.T]
+    found[[place[n] for n in changed["source"]], [place[n] for n in changed["target"]]] = changed["change"]
+    found += found.T
+    matrices = [*networks, np.where(found != 0, found, networks[1] - networks[0])]
     # On a circle no label hides another. This order keeps most edges short.
     order = reverse_cuthill_mckee(csr_array(sum(np.abs(matrix) for matrix in matrices)), symmetric_mode=True)
     scale = max(np.abs(matrices).max(), 1e-9)
-    titles = [
-        *labels,
-        f"Changed edges: {labels[1]} minus {labels[0]}" if len(changed) else "No single edge stands out",
-    ]
+    titles = [*labels, f"{labels[1]} minus {labels[0]}"]
+    opacities = [np.ones_like(found), np.ones_like(found), np.where(found != 0, 1, 0.18)]
+    ordered, square = [names[node] for node in order], np.ix_(order, order)
     with styled():
         return [
-            _circle(title, [names[node] for node in order], matrix[np.ix_(order, order)], scale)
-            for title, matrix in zip(titles, matrices, strict=True)
+            _circle(title, ordered, matrix[square], opacity[square], scale)
+            for title, matrix, opacity in zip(titles, matrices, opacities, strict=True)
         ]
 
 
-def _circle(title: str, names: list[str], weights: Any, scale: float) -> Picture:
+def _circle(title: str, names: list[str], weights: Any, opacities: Any, scale: float) -> Picture:
     figure = Figure((WIDTH, WIDTH + 0.6))
     axes = figure.add_axes((0, 0.25 / (WIDTH + 0.6), 1, WIDTH / (WIDTH + 0.6)))
     figure.text(0.02, 0.99, textwrap.fill(shortened(title, 110), 56), va="top", fontsize=9, color=INK)
     angles = 2 * np.pi * np.arange(len(names)) / len(names)
     points, pairs = np.column_stack([np.cos(angles), np.sin(angles)]), np.argwhere(np.triu(weights))
     values = weights[pairs[:, 0], pairs[:, 1]]
-    colours = np.where(values > 0, _POSITIVE, _NEGATIVE).tolist()
+    colours = [(_POSITIVE if weights[i, j] > 0 else _NEGATIVE, opacities[i, j]) for i, j in pairs]
     axes.add_collection(
         LineCollection(list(points[pairs]), colors=colours, linewidths=0.3 + 3.2 * np.abs(values) / scale)
     )

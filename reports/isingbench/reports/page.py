@@ -128,6 +128,7 @@ def _about(label: str, about: dict[str, str], every: pd.DataFrame) -> dict[str, 
 
 def _for_reading(table: pd.DataFrame) -> pd.DataFrame:
     table = table.drop(columns=_LEFT_OUT, errors="ignore").head(_MOST_ROWS)
+    table = table if table["tolerance"].any() else table.drop(columns="tolerance")
     if "status" in table:
         table["status"] = table["status"].str.partition(":")[0]  # the reasons stand once, above
     return table.dropna(axis=1, how="all")

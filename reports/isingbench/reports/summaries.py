@@ -9,6 +9,10 @@ from isingbench.reports.files import ResultSet
 from isingbench.reports.scenarios import PROBLEMS, brief, groups, matching, scenario_columns
 
 _MOST_LINES = 45
+_HEADINGS = {
+    "complexity": "Rows needed, with 95% intervals",
+    "risk": "The first listed n that is enough, then its risk with a 95% interval",
+}
 _LATEX = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -43,9 +47,7 @@ def terminal_summary(results: ResultSet) -> str:
             lines.append([name, own["method"].iloc[0], *(cells.get(rule, "-") for rule in rules)])
             name = ""
     more = [f"... and {len(lines) - _MOST_LINES} more rows on the page"] if len(lines) > _MOST_LINES else []
-    heading = (
-        "Rows needed, with 95% intervals" if table["table"].iloc[0] == "complexity" else "First listed n that is enough"
-    )
+    heading = _HEADINGS[table["table"].iloc[0]]
     return "\n".join([f"{heading}:", aligned(lines[:_MOST_LINES]), *more])
 
 

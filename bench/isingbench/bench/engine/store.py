@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from isingbench.bench.engine.trials import OUTCOME, Outcomes
 from isingbench.datasets.errors import InputError
@@ -89,12 +90,13 @@ class Store:
         row = (key, start, start + len(outcomes), outcomes.tobytes())
         self._connection.execute("INSERT INTO outcomes VALUES (?, ?, ?, ?)", row)
 
-    def load(self, key: str, count: int) -> Outcomes:
-        outcomes = np.empty(count, OUTCOME)
+    def load(self, key: str, count: int, column: str) -> NDArray[Any]:
+        """One field of the first `count` outcomes."""
+        values = np.empty(count, OUTCOME[column])
         query = "SELECT start, stop, records FROM outcomes WHERE key = ? AND start < ?"
         for start, stop, records in self._connection.execute(query, (key, count)):
-            outcomes[start:stop] = np.frombuffer(records, OUTCOME)[: count - start]
-        return outcomes
+            values[start:stop] = np.frombuffer(records, OUTCOME)[column][: count - start]
+        return values
 
     def answer(self, key: str) -> Any:
         """A stored cutoff, limit or timing, or None."""

@@ -17,18 +17,22 @@ def level_cutoff(nulls: Sequence[Floats], level: float) -> Interval:
     return max(cutoffs, key=lambda cutoff: cutoff.value)
 
 
-def best_cutoff(nulls: Sequence[Floats], alternatives: Sequence[Floats]) -> float:
-    """The cutoff with the least worst type I plus worst type II error."""
-    ordered = [np.sort(scores) for scores in (*nulls, *alternatives)]
-    step = max(1, len(ordered[0]) // _CANDIDATES)
-    candidates = np.unique(np.concatenate([scores[::-step] for scores in ordered]))
-    accepted = np.array([np.searchsorted(scores, candidates, "right") for scores in ordered])
-    errors = accepted[len(nulls) :].max(axis=0) - accepted[: len(nulls)].min(axis=0)
+def best_cutoff(samples: Sequence[Floats], nulls: int) -> float:
+    """The cutoff with the least worst type I plus worst type II error.
+
+    The first `nulls` samples are unchanged and the rest changed. Each is sorted in place, to spare a copy.
+    """
+    for scores in samples:
+        scores.sort()
+    step = max(1, len(samples[0]) // _CANDIDATES)
+    candidates = np.unique(np.concatenate([scores[::-step] for scores in samples]))
+    accepted = np.array([np.searchsorted(scores, candidates, "right") for scores in samples])
+    errors = accepted[nulls:].max(axis=0) - accepted[:nulls].min(axis=0)
     tied = np.flatnonzero(errors == errors.min())
     at = tied[len(tied) // 2]
     chosen = candidates[at]
     following = min(
-        (scores[i] for scores, i in zip(ordered, accepted[:, at], strict=True) if i < len(scores)),
+        (scores[i] for scores, i in zip(samples, accepted[:, at], strict=True) if i < len(scores)),
         default=chosen,
     )
     midpoint = chosen / 2 + following / 2  # leaves room on both sides where the samples are far apart

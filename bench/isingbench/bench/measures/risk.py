@@ -4,15 +4,16 @@ Cutoffs and worst cases are chosen on one set of trials, and measured on another
 """
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from isingbench.bench.design import Case, Entrant
 from isingbench.bench.engine.runner import Runner
-from isingbench.bench.engine.trials import CutoffJob, Outcomes, Stream
+from isingbench.bench.engine.trials import CutoffJob, Stream
 from isingbench.bench.measures.cutoffs import best_cutoff, level_cutoff
 from isingbench.bench.measures.intervals import Interval, proportion
 from isingbench.bench.study import Study
@@ -27,8 +28,7 @@ from isingbench.methods.source import Source
 TARGETS = {"gof": 1 / 4, "eof": 1 / 8, "sl": 1 / 8}
 NO_RULE = "none"  # `eof` and `sl` judge a method's own edges
 
-Models = Mapping[str, IsingModel]
-Errors = Callable[[Outcomes], Flags]
+Values = NDArray[Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,7 @@ class Contest:
     async def estimate(self, rule: str, n: int, trials: int, stage: str = "final") -> Estimate:
         """Each `stage` has trials of its own."""
         self.stream(self.case.scenario.model, n, stage)
-        sets = _TrialSets(self, n, trials, stage)
+        sets = _TrialSets(self, n, trials, stage, "score" if self.problem == "gof" else "wrong")
         return await (self._testing(sets, rule) if self.problem == "gof" else self._locating(sets))
 
     def _first_rows(self, n: int) -> int:
@@ -86,19 +86,19 @@ class Contest:
 
     async def _testing(self, sets: "_TrialSets", rule: str) -> Estimate:
         nulls, alternatives = self.case.scenario.nulls, self.case.scenario.alternatives
-        column, spread = "score", None
+        spread = None
         if rule == "published":
             column, cutoff = await self._published(sets.n)
+            sets = replace(sets, column=column)
         elif rule == "level":
-            spread = level_cutoff([each["score"] for each in await sets.calibration(nulls)], self.study.level)
+            spread = level_cutoff(await sets.calibration(*nulls.values()), self.study.level)
             cutoff = spread.value
         else:
-            scores = [each["score"] for each in await sets.calibration({**nulls, **alternatives})]
-            cutoff = best_cutoff(scores[: len(nulls)], scores[len(nulls) :])
+            cutoff = best_cutoff(await sets.calibration(*nulls.values(), *alternatives.values()), len(nulls))
 
-        null = await sets.worst(nulls, lambda outcomes: outcomes[column] > cutoff)
-        worst = await sets.worst(alternatives, lambda outcomes: outcomes[column] <= cutoff)
-        unchanged, changed = (each[column] for each in await sets.evaluation(nulls[null], alternatives[worst]))
+        null = await sets.worst(nulls, lambda scores: scores > cutoff)
+        worst = await sets.worst(alternatives, lambda scores: scores <= cutoff)
+        unchanged, changed = await sets.evaluation(nulls[null], alternatives[worst])
         alarms, misses = unchanged > cutoff, changed <= cutoff
         type1, type2 = proportion(alarms), proportion(misses)
         risk = type1 + type2
@@ -125,8 +125,8 @@ class Contest:
         scenario = self.case.scenario
         allowed = (scenario.s - 1) / 2 if self.problem == "eof" else scenario.s
 
-        def fails(outcomes: Outcomes) -> Flags:
-            return np.asarray(outcomes["wrong"] > allowed)
+        def fails(wrong: Values) -> Flags:
+            return wrong > allowed
 
         null = scenario.nulls[UNCHANGED]
         worst = await sets.worst({UNCHANGED: null, **scenario.alternatives}, fails)
@@ -148,19 +148,20 @@ class _TrialSets:
     n: int
     trials: int
     stage: str
+    column: str  # the field of an outcome that is read
 
-    async def calibration(self, models: Models) -> list[Outcomes]:
-        return await self._outcomes(list(models.values()), "calibration")
+    async def calibration(self, *models: IsingModel) -> list[Values]:
+        return await self._outcomes(models, "calibration")
 
-    async def evaluation(self, *models: IsingModel) -> list[Outcomes]:
-        return await self._outcomes(list(models), "evaluation")
+    async def evaluation(self, *models: IsingModel) -> list[Values]:
+        return await self._outcomes(models, "evaluation")
 
-    async def worst(self, models: Models, errors: Errors) -> str:
+    async def worst(self, models: Mapping[str, IsingModel], errors: Callable[[Values], Flags]) -> str:
         if len(models) == 1:
             return next(iter(models))
-        counts = [np.count_nonzero(errors(outcomes)) for outcomes in await self.calibration(models)]
+        counts = [np.count_nonzero(errors(values)) for values in await self.calibration(*models.values())]
         return list(models)[int(np.argmax(counts))]
 
-    async def _outcomes(self, models: list[IsingModel], role: str) -> list[Outcomes]:
+    async def _outcomes(self, models: Sequence[IsingModel], role: str) -> list[Values]:
         streams = [self.contest.stream(model, self.n, f"{self.stage} {role}") for model in models]
-        return await self.contest.runner.outcomes(streams, self.trials)
+        return await self.contest.runner.outcomes(streams, self.trials, self.column)

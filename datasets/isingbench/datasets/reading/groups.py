@@ -83,7 +83,12 @@ def _named_alike(tables: Sequence[Table]) -> list[Table]:
 
 def _split(table: Table, by: str, pick: Sequence[str] | None, notes: list[str]) -> tuple[Table, list[str], Integers]:
     column = Column.read(by, [table], label_of)
-    sizes = listed([f"{label} ({count} rows)" for label, count in zip(column.spellings, column.counts, strict=True)])
+    # A group of one row is usually a typing mistake, so say where it is.
+    places = [
+        f"{count} rows" if count > 1 else f"{table.place} {table.cells.index[column.codes == code][0]}"
+        for code, count in enumerate(column.counts[:100])
+    ]
+    sizes = listed([f"{label} ({place})" for label, place in zip(column.spellings, places, strict=False)])
     pick = column.spellings[:1] if pick is None else pick
     if not pick and len(column.values) != 2:
         advice = " Pick two with --groups FIRST SECOND." if len(column.values) > 2 else " Two are needed."
