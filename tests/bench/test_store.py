@@ -185,3 +185,19 @@ def test_a_folder_of_format_1_still_opens(tmp_path, cli):
         quantiles = [sorted(store.load(key, 60, "score"))[57] for key in keys]
     cutoff = pd.read_csv(folder / "risk.csv").query("method == 't_p' and rule == 'level' and n == 40")["cutoff"]
     assert cutoff.item() == pytest.approx(min(quantiles))
+
+
+def test_a_notebooks_object_is_rerun_when_a_module_that_it_uses_is_reloaded(tmp_path):
+    (tmp_path / "helper.py").write_text("def value():\n    return 1\n")
+    notebook = f"""
+import importlib, pathlib, helper
+from isingbench.bench import run_study
+from isingbench.methods import one_sample_test
+study = {small_study(rules="level")} | {{"methods": [one_sample_test(lambda model, x: helper.value())]}}
+print(run_study(study, "out", draw=False).risk["cutoff"][0])
+pathlib.Path("helper.py").write_text("def value():\\n    return 22\\n")
+importlib.reload(helper)
+print(run_study(study, "out", draw=False).risk["cutoff"][0])
+"""
+    found = subprocess.run([sys.executable, "-c", notebook], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert found.stdout.split() == ["1.0", "22.0"]

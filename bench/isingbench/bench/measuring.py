@@ -153,7 +153,10 @@ class Measurement:
         if case.scenario.ensemble is None or problem == "sl" or (study.complexity and study.complexity.power):
             return {}
         sizes = tuple(sorted(study.risk.n)) if study.risk else ()
-        tables: dict[str, list[Row]] = await self.runner.answer(LimitsJob(case.scenario, problem, sizes))
+        try:
+            tables: dict[str, list[Row]] = await self.runner.answer(LimitsJob(case.scenario, problem, sizes))
+        except CellFailed as failed:
+            raise RuntimeError(f"Computing the limits failed:\n{failed.failure.traceback}") from None
         return tables
 
     def _rankings(self, table: str) -> list[list[tuple[Contest, Row]]]:

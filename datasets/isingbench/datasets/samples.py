@@ -12,6 +12,7 @@ from isingbench.datasets.lanes import WIDTH, load, popcount, splat, store, store
 
 Words = NDArray[np.uint64]
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 Integers = NDArray[np.int64]
 Counts = NDArray[np.int32]
 Flags = NDArray[np.bool_]
@@ -59,7 +60,7 @@ class Samples:
         _unpack(self.words, x)
         return x if dtype is None else x.astype(dtype, copy=False)
 
-    def by_node(self, constant: bool = False) -> NDArray[np.float32]:
+    def by_node(self, constant: bool = False) -> Singles:
         """(p, n) float32 of ±1. With `constant`, a last row that is always +1 follows."""
         spins = np.empty((self.p + constant, self.n), np.float32)
         spins[self.p :] = 1
@@ -162,7 +163,7 @@ def _unpack(words: Words, x: Floats) -> None:
 
 
 @kernel
-def _unpack_by_node(words: Words, spins: NDArray[np.float32]) -> None:
+def _unpack_by_node(words: Words, spins: Singles) -> None:
     for i in range(words.shape[1]):
         for w in range(words.shape[0]):
             word, run = words[w, i], spins[i, 64 * w : 64 * w + 64]

@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from isingbench.datasets.samples import Floats, Samples
+from isingbench.datasets.samples import Floats, Samples, Singles
 from isingbench.methods.contract import Evidence, NotApplicable, two_sample_locator
 from isingbench.methods.inference import Inference, PValue, Resampling, same_couplings, simultaneous
 from isingbench.methods.kliep import NO_EVIDENCE, TooFarApart, fit_change
 from isingbench.methods.pairs import all_pairs
 from isingbench.methods.solvers.columns import Columns
 from isingbench.methods.solvers.inverse_rows import inverse_rows
-from isingbench.methods.solvers.logistic import Singles
 from isingbench.methods.solvers.refits import Refits
 
 MAX_NODES = 100

@@ -1,6 +1,7 @@
 """Sending a method to a worker that may not share our files."""
 
 import hashlib
+import inspect
 import pickle
 import sys
 from collections.abc import Mapping
@@ -32,8 +33,8 @@ def pack_method(use: str | Method, options: Mapping[str, Any], folder: Path) -> 
     already_imported = set(sys.modules)
     method = METHODS.find(use, folder)
     reference = use if isinstance(use, str) else None
-    home = METHODS.module_name(reference, folder) if reference else getattr(method.function, "__module__", "")
-    files = source_files(home) if home else {}
+    homes = [METHODS.module_name(reference, folder)] if reference else _homes(method)
+    files = {name: path for home in homes for name, path in source_files(home).items()}
     local = [name for name in files if is_local(name) and name != "__main__"]
     if reference and already_imported.intersection(local):
         for name in local:  # they may have been edited since, and the digest is of today's files
@@ -60,6 +61,15 @@ def pack_method(use: str | Method, options: Mapping[str, Any], folder: Path) -> 
     key = hashlib.sha256(b"|".join(identity)).hexdigest()
     builtin = installed and origin.startswith("isingbench.")
     return method, Parcel(key, payload, reference, folder.resolve(), () if builtin else tuple(sys.path), builtin)
+
+
+def _homes(method: Method) -> list[str]:
+    """The modules that an object's code comes from. A notebook has no file, so its imports are read off its names."""
+    own = getattr(method.function, "__module__", None) or "__main__"
+    names = vars(sys.modules["__main__"]).values() if own == "__main__" else ()
+    modules = (inspect.getmodule(each) for each in names if callable(each) or inspect.ismodule(each))
+    imported = {module.__name__ for module in modules if module}
+    return [own, *sorted(filter(is_local, imported - {own}))]
 
 
 def _is_exported(method: Method, module: str) -> bool:

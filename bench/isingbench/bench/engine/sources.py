@@ -2,18 +2,11 @@
 
 import ast
 import hashlib
-import site
 import sys
-import sysconfig
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
-
-_INSTALLED = [
-    Path(folder).resolve()
-    for folder in (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
-]
 
 
 def source_files(name: str) -> dict[str, Path]:
@@ -53,7 +46,14 @@ def is_local(name: str) -> bool:
     if path is None:  # a folder of modules with no __init__.py
         folders = getattr(sys.modules.get(name), "__path__", [])
         path = next((Path(folder) for folder in folders), None)
-    return path is not None and not any(path.resolve().is_relative_to(folder) for folder in _INSTALLED)
+    return path is not None and not any(map(_holds_libraries, path.resolve().parents))
+
+
+@cache
+def _holds_libraries(folder: Path) -> bool:
+    """Such as site-packages, or a folder of installed packages that a cluster puts on PYTHONPATH."""
+    is_searched = any(Path(entry).resolve() == folder for entry in sys.path)
+    return folder.name in ("site-packages", "dist-packages") or (is_searched and any(folder.glob("*.dist-info")))
 
 
 def _file_of(name: str) -> Path | None:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from isingbench.datasets.compiling import kernel
-from isingbench.datasets.samples import Floats, Integers, Samples
+from isingbench.datasets.samples import Floats, Integers, Samples, Singles
 from isingbench.methods.pairs import upper
-from isingbench.methods.solvers.logistic import Singles, lasso
+from isingbench.methods.solvers.logistic import lasso
 from isingbench.methods.solvers.primitives import VECTOR_MATH
 
 

@@ -8,8 +8,7 @@ from isingbench.datasets.compiling import kernel
 from isingbench.datasets.graphs import adjacency
 from isingbench.datasets.lanes import GOLDEN, mix, uniform
 from isingbench.datasets.model import IsingModel
-from isingbench.datasets.samples import Floats, Integers, Samples, Words
-from isingbench.methods.solvers.logistic import Singles
+from isingbench.datasets.samples import Floats, Integers, Samples, Singles, Words
 from isingbench.methods.solvers.primitives import VECTOR_MATH, NotConverged, vector_exp
 
 _ROWS = 2**15  # simulated for each step of the fit

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import chdtrc
 
 from isingbench.datasets.compiling import kernel
-from isingbench.datasets.samples import Flags, Floats, Integers, Samples
+from isingbench.datasets.samples import Flags, Floats, Integers, Samples, Singles
 from isingbench.methods.pairs import all_pairs, upper
-from isingbench.methods.solvers.logistic import Singles, lasso
+from isingbench.methods.solvers.logistic import lasso
 from isingbench.methods.solvers.primitives import VECTOR_MATH
 
 _APART = 0.005  # the p-value below which prevalences count as different

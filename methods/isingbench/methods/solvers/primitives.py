@@ -27,14 +27,6 @@ def vector_exp(x: float) -> float:
     return value
 
 
-@kernel(fastmath=VECTOR_MATH)
-def violation(slope: float, value: float, penalty: float) -> float:
-    """How far one coordinate is from the optimality condition of an L1-penalised problem."""
-    if value == 0:
-        return max(0.0, abs(slope) - penalty)
-    return abs(slope + (penalty if value > 0 else -penalty))
-
-
 @kernel
 def strongest(excess: Floats, size: int, most: int, chosen: Integers) -> int:
     """Put the places of at most `most` largest positive entries in `chosen`, largest first. Returns how many."""
@@ -50,7 +42,7 @@ def strongest(excess: Floats, size: int, most: int, chosen: Integers) -> int:
     return count
 
 
-@kernel(fastmath=VECTOR_MATH)
+@kernel(fastmath=VECTOR_MATH, _nrt=True)
 def _jump(curvature: Floats, slope: Floats, values: Floats, penalties: Floats, size: int) -> None:
     """Go toward the exact minimum over the non-zero coordinates, until one of them reaches 0.
 
@@ -90,7 +82,7 @@ def _jump(curvature: Floats, slope: Floats, values: Floats, penalties: Floats, s
             slope[i] += moved * curvature[j, i]
 
 
-@kernel(fastmath=VECTOR_MATH)
+@kernel(fastmath=VECTOR_MATH, _nrt=True)  # it allocates, whatever its caller does
 def minimise_quadratic(
     curvature: Floats,
     slope: Floats,

@@ -5,9 +5,8 @@ from contextlib import suppress
 import numpy as np
 
 from isingbench.datasets.graphs import dense_couplings
-from isingbench.datasets.samples import Flags, Floats, Integers
+from isingbench.datasets.samples import Flags, Floats, Integers, Singles
 from isingbench.methods.solvers.density_ratio import TOLERANCE, DensityRatio, Solution, Unbounded, newton
-from isingbench.methods.solvers.logistic import Singles
 from isingbench.methods.solvers.primitives import NotConverged
 
 _FARTHEST = 2.0  # a refit that moves a term further is only creeping toward infinity
