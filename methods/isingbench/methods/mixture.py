@@ -34,7 +34,7 @@ def mixture(model: IsingModel, x: Batch, additions: bool = True) -> Findings:
     return Findings(scores=np.logaddexp.reduce([kinds[kind] + math.log(prior) for kind, prior in _PRIOR.items()]))
 
 
-def _moves(steps: Floats | float, correlations: Floats, n: int, chances: Floats) -> Terms:
+def _moves(steps: Floats, correlations: Floats, n: int, chances: Floats) -> Terms:
     """Moving one coupling by `step` has the ratio exp(step·Σ x_i x_j) / (cosh step + correlation·sinh step)^n."""
     rho = np.clip(correlations, -1 + 1e-15, 1 - 1e-15)
     normalisers = np.logaddexp(np.log1p(rho) + steps, np.log1p(-rho) - steps) - math.log(2)
@@ -51,7 +51,8 @@ def _deletions(model: IsingModel, n: int) -> Terms:
 @lru_cache(maxsize=2)
 def _additions(model: IsingModel, n: int) -> tuple[Terms, Terms]:
     """A step of each sign at every pair. Those on P's own edges catch a changed weight."""
-    step = min(float(np.median(np.abs(model.weights))) if len(model.weights) else 0.5, _STEP / math.sqrt(n))
     correlations = upper(pair_moments(model, n))
+    usual = np.median(np.abs(model.weights)) if len(model.weights) else 0.5
+    step = np.minimum(usual, _STEP / np.sqrt(n * np.maximum(1 - correlations**2, 1e-12)))
     chances = shrinking(model.p / 4, 1 / 2, ratio=4) / len(correlations)
     return _moves(step, correlations, n, chances), _moves(-step, correlations, n, chances)

@@ -29,7 +29,7 @@ _LOOKS = {
     "nct": ("#999933", ">"),
     "divergence": ("#117733", "p"),
 }
-_SPARE_COLOURS = ("#000000", "#AA4499", "#44AA99", "#663300", "#EE3377", "#6699CC", "#777777")
+_SPARE_COLOURS = ("#AA4499", "#44AA99", "#000000", "#663300", "#EE3377", "#6699CC", "#777777")
 _SPARE_MARKERS = ("*", "h", "d", "o", "s", "^", "v", "D")
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a label is the user's text
@@ -78,7 +78,7 @@ def panel(
     title: str, x: str, y: str, legend: Sequence[str] = (), height: float = 2.1, left: float = 0.68
 ) -> tuple[Figure, Axes]:
     """One plot, laid out in inches: matplotlib's layout engines would triple the time to draw it."""
-    heading = "\n".join(textwrap.fill(line, 60) for line in title.splitlines())
+    heading = "\n".join(textwrap.fill(line.replace(" = ", "\N{NBSP}=\N{NBSP}"), 60) for line in title.splitlines())
     top = 0.16 + 0.16 * len(heading.splitlines())
     bottom = 0.5 + (0.08 + 0.175 * -(-len(legend) // _columns(legend)) if legend else 0)
     total = top + height + bottom

@@ -44,7 +44,7 @@ def draw_sections(results: ResultSet) -> list[Section]:
         (
             "need",
             "Rows needed",
-            f"{bars} A hollow triangle: more than n_max. Grey: lower limits.",
+            f"{bars} A hollow triangle: the interval runs past n_max. Grey: lower limits.",
             figures.needs,
         ),
         (
