@@ -34,10 +34,7 @@ def study_trials(p, n, alpha, s, trials, rng):
     for trial in range(trials):
         x = sample_binary_tree(p, n, alpha, rng, cut if trial % 2 else ())
         low, high = chow_liu(x.astype(np.float32))
-        scores[trial] = (
-            -(x[1:] * x[parents]).sum(dtype=np.int32) / n,
-            2 * np.count_nonzero((high - 1) // 2 != low),
-        )
+        scores[trial] = (-(x[1:] * x[parents]).sum(dtype=np.int32) / n, 2 * np.count_nonzero((high - 1) // 2 != low))
     return scores
 
 

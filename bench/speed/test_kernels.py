@@ -55,21 +55,13 @@ def test_chow_liu_by_pgmpy(race):
 
 @pytest.mark.parametrize("contestant", ["isingbench", "dwave-samplers, 12 sweeps"])
 def test_sample_a_ferromagnet(race, contestant):
-    model, work, seeds = (
-        build_family("ferromagnet").model,
-        "sample a ferromagnet, p=100 n=1024",
-        iter(range(10**9)),
-    )
+    model, work, seeds = (build_family("ferromagnet").model, "sample a ferromagnet, p=100 n=1024", iter(range(10**9)))
     if contestant == "isingbench":
         assert len(race(work, contestant, lambda: model.sample(1024, next(seeds)))) == 1024
         return
     sampler = pytest.importorskip("dwave.samplers").SimulatedAnnealingSampler()
     problem = pytest.importorskip("dimod").BQM({}, dict.fromkeys(map(tuple, model.edges.tolist()), -0.1), 0, "SPIN")
-    gibbs = {
-        "beta_schedule_type": "custom",
-        "beta_schedule": [1.0] * 12,
-        "proposal_acceptance_criteria": "Gibbs",
-    }
+    gibbs = {"beta_schedule_type": "custom", "beta_schedule": [1.0] * 12, "proposal_acceptance_criteria": "Gibbs"}
     assert len(race(work, contestant, lambda: sampler.sample(problem, num_reads=1024, **gibbs))) == 1024
 
 

@@ -49,17 +49,7 @@ def test_the_verdict_names_the_removed_edge(cli):
 
 @pytest.mark.parametrize("method", [name for name in METHODS.names() if METHODS.find(name).takes != "model"])
 def test_rare_and_constant_items_give_a_finite_result(cli, method):
-    words = (
-        "test",
-        INPUTS / "runs_rare_item.csv",
-        "--by",
-        "group",
-        "--method",
-        method,
-        "--resamples",
-        99,
-        "--json",
-    )
+    words = ("test", INPUTS / "runs_rare_item.csv", "--by", "group", "--method", method, "--resamples", 99, "--json")
     found = json.loads(cli(*words).stdout, parse_constant=pytest.fail)
     assert 0 < found["pvalue"] <= 1
     assert "Constant, so it says nothing about edges: never." in found["notes"]

@@ -24,12 +24,7 @@ def folder(tmp_path_factory):
     methods = [{"use": use, "label": label} for use, label in zip(uses, HOSTILE, strict=True)]
     dataset = {"use": "binary_tree", "label": "$\\x<i>", "p": 15, "alpha": 0.4, "s": [1, 5]}
     study = small_study(
-        title="<script>",
-        methods=methods,
-        datasets=[dataset],
-        rules="level",
-        complexity={"n_max": 500},
-        trials=100,
+        title="<script>", methods=methods, datasets=[dataset], rules="level", complexity={"n_max": 500}, trials=100
     )
     run_study(study, folder)
     return folder
@@ -77,12 +72,7 @@ def test_folders_merge_and_clashing_methods_stay_apart(cli, tmp_path):
     run_study(small_study(datasets=[{"use": "ferromagnet", "p": 10, "s": 2}], methods=["t_p"]), "other", draw=False)
     cli("report", "old", "new", "other", "--out", "all")
     risk = pd.read_csv("all/risk.csv")
-    assert risk.groupby("method").size().to_dict() == {
-        "t_p": 12,
-        "chow_liu": 6,
-        "chow_liu [new]": 6,
-        "divergence": 6,
-    }
+    assert risk.groupby("method").size().to_dict() == {"t_p": 12, "chow_liu": 6, "chow_liu [new]": 6, "divergence": 6}
     assert list(risk.columns[:8]) == ["dataset", "p", "alpha", "d", "tolerance", "change", "s", "problem"]
     assert "divergence" in drawn_text(tmp_path / "all")
     assert "own results" in cli("report", "old", "new", "--out", "old", code=2).stderr
@@ -112,10 +102,7 @@ def test_in_a_browser_the_page_loads_nothing_fits_a_phone_and_sorts(folder):
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page, trouble = (
-            browser.new_context(offline=True, viewport={"width": 360, "height": 700}).new_page(),
-            [],
-        )
+        page, trouble = (browser.new_context(offline=True, viewport={"width": 360, "height": 700}).new_page(), [])
         for event in ("console", "pageerror", "requestfailed"):
             page.on(event, lambda found: trouble.append(found))
         page.goto((folder / "index.html").as_uri())

@@ -104,14 +104,7 @@ def _cases(entry: DatasetEntry, seed: int, folder: Path) -> Iterator[Case]:
                     model.check_sampleable()
             except InputError as error:
                 raise InputError(f"{name}: {error}") from error
-            columns = {
-                "dataset": name,
-                **shown,
-                **unusual,
-                "tolerance": tolerance,
-                "change": scenario.change,
-                "s": s,
-            }
+            columns = {"dataset": name, **shown, **unusual, "tolerance": tolerance, "change": scenario.change, "s": s}
             yield Case(columns, scenario, family)
 
 

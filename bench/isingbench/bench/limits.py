@@ -156,10 +156,7 @@ class _BayesRisk:
             counts, repeats = counts[repeats > 0], repeats[repeats > 0]
             ratios = np.exp(counts * block.log_ratios[0] + (n - counts) * block.log_ratios[1])
             return np.asarray(np.repeat(ratios, repeats).take(self._picks, mode="clip"))
-        rng, order = (
-            np.random.default_rng(self._rng),
-            np.argsort(chances),
-        )  # the last class takes the remainder
+        rng, order = (np.random.default_rng(self._rng), np.argsort(chances))  # the last class takes the remainder
         draws = (rng.multinomial(n, chances[order] / chances.sum(), len(row)) for row in self._picks)
         return np.exp([counts @ block.log_ratios[order] for counts in draws])
 

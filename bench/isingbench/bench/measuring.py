@@ -105,12 +105,7 @@ class Measurement:
 
     def _add_cells(self, contest: Contest) -> None:
         study, entrant = contest.study, contest.entrant
-        named = {
-            **contest.case.columns,
-            "problem": contest.problem,
-            "method": entrant.label,
-            "given": contest.given,
-        }
+        named = {**contest.case.columns, "problem": contest.problem, "method": entrant.label, "given": contest.given}
         ruled = [{**named, "rule": rule, "trials": entrant.trials} for rule in contest.rules]
         groups = {
             "risk": [[{**row, "n": n} for row in ruled] for n in sorted(study.risk.n)] if study.risk else [],
@@ -165,13 +160,7 @@ class Measurement:
         for cell in self.cells[table]:
             for row in cell.rows:
                 if row["status"] in (OK, BEYOND, OPEN_ENDED):
-                    key = (
-                        cell.contest.case,
-                        row["problem"],
-                        row["rule"],
-                        row["given"],
-                        table == "risk" and row["n"],
-                    )
+                    key = (cell.contest.case, row["problem"], row["rule"], row["given"], table == "risk" and row["n"])
                     groups.setdefault(key, []).append((cell.contest, row))
         figure = "risk" if table == "risk" else "n"
         return [

@@ -5,15 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationError,
-    model_validator,
-)
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from isingbench.datasets.changes import CHANGES, PLACEMENTS
 from isingbench.datasets.errors import InputError, unknown
@@ -41,10 +33,7 @@ def _one_of(what: str, choices: tuple[str, ...]) -> AfterValidator:
 
 
 OneOrMore = Annotated[
-    list[T],
-    Field(min_length=1),
-    BeforeValidator(_as_list),
-    AfterValidator(lambda given: [*dict.fromkeys(given)]),
+    list[T], Field(min_length=1), BeforeValidator(_as_list), AfterValidator(lambda given: [*dict.fromkeys(given)])
 ]
 Rows = Annotated[int, Field(ge=1, le=MAX_ROWS)]
 Trials = Annotated[int, Field(ge=1, le=MAX_TRIALS)]

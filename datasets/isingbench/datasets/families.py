@@ -115,13 +115,7 @@ def as_two_groups(family: Family, field: float, shift: float, ratio: float) -> F
 
 @dataset
 def two_group_tree(
-    p: int = 31,
-    alpha: float = 0.3,
-    field: float = -0.2,
-    shift: float = 0.2,
-    ratio: float = 2.0,
-    *,
-    rng: Generator,
+    p: int = 31, alpha: float = 0.3, field: float = -0.2, shift: float = 0.2, ratio: float = 2.0, *, rng: Generator
 ) -> Family:
     """A random tree with fields, in two groups of unequal size and prevalence."""
     return as_two_groups(random_tree(p, alpha, rng=rng), field, shift, ratio)

@@ -101,10 +101,7 @@ class IsingModel:
         vars(self)[name] = value
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, IsingModel) and (self.fingerprint, self.names) == (
-            other.fingerprint,
-            other.names,
-        )
+        return isinstance(other, IsingModel) and (self.fingerprint, self.names) == (other.fingerprint, other.names)
 
     def __hash__(self) -> int:
         return hash(self.fingerprint)

@@ -131,15 +131,7 @@ def _lifted(widget: Widget, s: int, change: str | None, tolerance: float, known:
         nulls["tolerated random"] = _copies(widget, blocks, order < tolerated)
     alternatives = {"random": _copies(widget, blocks, order < count)}
     return Scenario(
-        model,
-        own_change,
-        s,
-        tolerance,
-        nulls,
-        alternatives,
-        known,
-        1.0,
-        Ensemble(widget.block, copies, count),
+        model, own_change, s, tolerance, nulls, alternatives, known, 1.0, Ensemble(widget.block, copies, count)
     )
 
 

@@ -91,9 +91,7 @@ def batching(method: Method) -> None:
     for trial in reversed(_TRIALS):
         own = None if edges is None else replace(edges, codes=edges.codes[edges.codes // _P**2 == trial] % _P**2)
         if not _same(
-            (scores[trial : trial + 1], own),
-            detect(method, *_draw(method, trials=_TRIALS[trial : trial + 1])),
-            1e-12,
+            (scores[trial : trial + 1], own), detect(method, *_draw(method, trials=_TRIALS[trial : trial + 1])), 1e-12
         ):
             raise CheckFailed("a trial's answer depends on the trials run with it or before it.")
 

@@ -1,96 +1,13 @@
 """Chow and Liu (1968): the spanning tree of greatest mutual information."""
 
 import math
-from functools import lru_cache
 
-import numpy as np
-
-from isingbench.datasets.compiling import kernel
-from isingbench.datasets.lanes import popcount
-from isingbench.datasets.samples import Batch, Counts, Floats, Integers
+from isingbench.datasets.samples import Batch
 from isingbench.methods.contract import Findings, learner
-from isingbench.methods.edge_sets import EdgeSets
-
-_LAST = 2**15 - 1  # above every node number
+from isingbench.methods.solvers.spanning_forests import most_informative_forests
 
 
 @learner(batched=True)
 def chow_liu(x: Batch, prune: bool = True) -> Findings:
-    """The tree of greatest mutual information, pruned to the edges with 2n·MI > log n + log p."""
-    least = math.log(x.n * x.p) / 2 if prune else -1.0
-    codes = _spanning_forests(x.padded_pair_sums(), x.sums(), x.n, _count_log_count(x.n), least)
-    codes.sort()
-    return Findings(edges=EdgeSets(codes, len(x), x.p))
-
-
-@lru_cache(maxsize=2)
-def _count_log_count(n: int) -> Floats:
-    counts = np.arange(n + 1.0)
-    return np.asarray(counts * np.log(np.maximum(counts, 1)))
-
-
-@kernel(fastmath={"contract"})
-def _spanning_forests(pair_sums: Counts, sums: Counts, n: int, c_log_c: Floats, least: float) -> Integers:
-    """Prim's algorithm on n·MI, over the pairs that exceed `least`. Returns the codes of `EdgeSets`.
-
-    With ρ a pair's correlation and d the gap of each cell from independence, n·MI ≤ (nρ²/2) / (1 − |d|/least cell).
-    That bound vectorises and is nearly tight, so few pairs need their exact value.
-    """
-    trials, p = sums.shape
-    padded = -(-p // 64) * 64
-    codes, found = np.empty(trials * p, np.int64), 0
-    links, ranks = np.empty(padded, np.int64), np.empty(padded, np.int64)
-    best, entropies = np.empty(padded), np.empty(padded)
-    # In single precision, for the bound: `bars` is `best` a little low, and infinite inside the forest.
-    bars, totals = np.empty(padded, np.float32), np.empty(padded, np.float32)
-    precisions, rarities = np.empty(padded, np.float32), np.empty(padded, np.float32)
-    slack = np.float32(1e-6 * n)
-    for trial in range(trials):
-        own = sums[trial]
-        for i in range(padded):
-            ups = (n + own[min(i, p - 1)]) >> 1
-            links[i], best[i] = -1, least
-            ranks[i], bars[i] = (_LAST - i, least * 0.999) if i < p else (-1, np.inf)
-            entropies[i] = c_log_c[n] - (c_log_c[ups] + c_log_c[n - ups])
-            totals[i], precisions[i], rarities[i] = (
-                2 * ups - n,
-                1 / max(4 * ups * (n - ups), 1),
-                1 / max(min(ups, n - ups), 1),
-            )
-        for _ in range(p):
-            top = -1
-            for i in range(padded):
-                top = max(top, ranks[i])
-            node = _LAST - (top & _LAST)
-            ranks[node], bars[node] = -1, np.inf
-            if links[node] >= 0:
-                codes[found] = (trial * p + min(node, links[node])) * p + max(node, links[node])
-                found += 1
-            row, node_ups = pair_sums[trial, node], (n + own[node]) >> 1
-            mean, precision, rarity = (
-                np.float32(totals[node] / n),
-                precisions[node] * np.float32(n * n * (n / 2)),
-                rarities[node] * np.float32(n / 4),
-            )
-            for start in range(0, padded, 32):
-                promising = np.uint32(0)
-                for lane in range(32):
-                    j = np.uint64(start + lane)
-                    gap = abs(np.float32(row[j]) - mean * totals[j]) + slack
-                    room = max(np.float32(1) - gap * rarity * rarities[j], np.float32(1e-30))
-                    promising |= np.uint32(gap * gap * precision * precisions[j] > bars[j] * room) << np.uint32(lane)
-                while promising:
-                    j = np.uint64(
-                        start + popcount(np.uint64(np.uint32(~promising) & np.uint32(promising - np.uint32(1))))
-                    )
-                    promising &= np.uint32(promising - np.uint32(1))
-                    both = (row[j] + own[node] + own[j] + n) >> 2
-                    only_other = ((n + own[j]) >> 1) - both
-                    agreeing = c_log_c[np.uint64(both)] + c_log_c[np.uint64(n - node_ups - only_other)]
-                    differing = c_log_c[np.uint64(node_ups - both)] + c_log_c[np.uint64(only_other)]
-                    information = (agreeing + differing) + (entropies[node] + entropies[j]) - c_log_c[n]
-                    if information > best[j]:
-                        best[j], bars[j], links[j] = information, information * 0.999, node
-                        # Positive floats order as their bits do; the lowest bits carry the node.
-                        ranks[j] = (np.float64(max(information, 1e-300)).view(np.int64) | _LAST) - np.int64(j)
-    return codes[:found]
+    """The tree of greatest mutual information. Pruning keeps the edges with 2n·MI > log n + log p."""
+    return Findings(edges=most_informative_forests(x, least=math.log(x.n * x.p) / 2 if prune else -1.0))

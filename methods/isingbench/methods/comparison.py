@@ -10,13 +10,7 @@ from isingbench.datasets.errors import InputError, whole_number
 from isingbench.datasets.samples import Floats, Samples
 from isingbench.datasets.seeds import Seed, stream_key
 from isingbench.methods.contract import Method, NotApplicable
-from isingbench.methods.inference import (
-    SAME_DISTRIBUTION,
-    Inference,
-    PValue,
-    Resampling,
-    Result,
-)
+from isingbench.methods.inference import SAME_DISTRIBUTION, Inference, PValue, Resampling, Result
 from isingbench.methods.pairs import all_pairs, position, upper
 from isingbench.methods.permutation import permuted_groups
 from isingbench.methods.reductions import detect

@@ -45,12 +45,7 @@ def _cutoff(question: Question, **_: Any) -> float:
 
 
 def _explain(
-    first: Samples,
-    second: Samples,
-    resampling: Resampling,
-    fields: bool = True,
-    rate: float = 0.05,
-    scale: float = 0.5,
+    first: Samples, second: Samples, resampling: Resampling, fields: bool = True, rate: float = 0.05, scale: float = 0.5
 ) -> Inference:
     change, error = _differences(first, second, fields, scale)
     z = change / error
@@ -62,12 +57,7 @@ def _explain(
     adjusted = np.empty_like(raw)
     adjusted[order] = np.minimum.accumulate(np.minimum(1, raw[order] * len(raw) / np.arange(len(raw), 0, -1)))
     edges = Uncertainty(
-        z,
-        change - threshold * error,
-        change + threshold * error,
-        raw,
-        adjusted,
-        f"false discovery rate {rate:g}",
+        z, change - threshold * error, change + threshold * error, raw, adjusted, f"false discovery rate {rate:g}"
     )
     return Inference(score, change, selected, PValue(max(pvalue, 1e-300), same_couplings(fields)), edges)
 

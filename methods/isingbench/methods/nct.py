@@ -23,11 +23,7 @@ def _compared(first: Any, second: Any, statistic: Statistic, gamma: float) -> tu
 
 
 def _explain(
-    first: Samples,
-    second: Samples,
-    resampling: Resampling,
-    statistic: Statistic = "maximum",
-    gamma: float = 0.25,
+    first: Samples, second: Samples, resampling: Resampling, statistic: Statistic = "maximum", gamma: float = 0.25
 ) -> Inference:
     score, change = _compared(first, second, statistic, gamma)
     fits = (_compared(*groups, statistic, gamma) for groups in permuted_groups(first, second, resampling))

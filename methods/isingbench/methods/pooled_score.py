@@ -7,14 +7,7 @@ import numpy as np
 
 from isingbench.datasets.samples import Floats, Samples
 from isingbench.methods.contract import NotApplicable, two_sample_test
-from isingbench.methods.inference import (
-    SAME_COUPLINGS,
-    Inference,
-    PValue,
-    Resampling,
-    exceedances,
-    simultaneous,
-)
+from isingbench.methods.inference import SAME_COUPLINGS, Inference, PValue, Resampling, exceedances, simultaneous
 from isingbench.methods.permutation import relabellings
 from isingbench.methods.solvers.columns import Columns
 from isingbench.methods.solvers.debiasing import debiased, edgewise

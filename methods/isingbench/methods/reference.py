@@ -47,11 +47,5 @@ def compare_with_reference(groups: Groups, couplings: Floats, method: Method, re
     )
     found = Inference(scores[0], change, edges.adjusted <= resampling.level, pvalue, edges)
     return Comparison(
-        method.name,
-        scores[0],
-        pvalue,
-        edge_table(found, x.names, x.p),
-        edges.adjustment,
-        (x.n,),
-        groups.notes,
+        method.name, scores[0], pvalue, edge_table(found, x.names, x.p), edges.adjustment, (x.n,), groups.notes
     )

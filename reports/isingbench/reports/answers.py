@@ -10,11 +10,7 @@ from isingbench.reports.files import ResultSet
 from isingbench.reports.scenarios import TARGETS, Key, brief, groups, matching, scenario_columns
 
 RULES = ("published", "level", "best", "none")
-GIVEN = {
-    "P": "Given the model P",
-    "a second sample": "Given a second sample",
-    "nothing": "Given one sample alone",
-}
+GIVEN = {"P": "Given the model P", "a second sample": "Given a second sample", "nothing": "Given one sample alone"}
 
 
 @dataclass(frozen=True, eq=False)

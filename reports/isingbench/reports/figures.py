@@ -53,19 +53,9 @@ def draw_sections(results: ResultSet) -> list[Section]:
             f"{bars} Dotted: the target. No method can go below a grey line.",
             figures.risks,
         ),
-        (
-            "map",
-            "Risk over (s, n)",
-            "Blue cells reach the target. The table below has the intervals.",
-            figures.maps,
-        ),
+        ("map", "Risk over (s, n)", "Blue cells reach the target. The table below has the intervals.", figures.maps),
         ("hessian", "KLIEP's Hessian", "Exact eigenvalues at the true change.", figures.hessians),
-        (
-            "time",
-            "Time and memory",
-            f"One warm call on one thread, from a plain array. {bars}",
-            figures.times,
-        ),
+        ("time", "Time and memory", f"One warm call on one thread, from a plain array. {bars}", figures.times),
     ]
     sections = []
     with styled():
@@ -137,11 +127,7 @@ class _Figures:
                 shown = rows[rows["rule"].isin([rule, "none"])]
                 several = shown["problem"].nunique() > 1
                 series = [
-                    Series(
-                        f"{each.label}, {PROBLEMS[kind['problem']]}" if several else each.label,
-                        each.rows,
-                        look,
-                    )
+                    Series(f"{each.label}, {PROBLEMS[kind['problem']]}" if several else each.label, each.rows, look)
                     for kind, own in groups(shown, ["problem"])
                     for each in self._by_method(own, axis, "n")
                     for look in [each.look | {"linestyle": _DASHES[kind["problem"]] if several else "-"}]
@@ -159,11 +145,7 @@ class _Figures:
             chosen = sizes[np.linspace(0, len(sizes) - 1, min(len(sizes), _MOST_S)).round().astype(int)]
             for key, own in self._by_rule(rows[rows["s"].isin(chosen)], scenario_columns(rows)):
                 if self._power:
-                    ends = {
-                        "power": own["type2"],
-                        "power_low": own["type2_high"],
-                        "power_high": own["type2_low"],
-                    }
+                    ends = {"power": own["type2"], "power_low": own["type2_high"], "power_high": own["type2_low"]}
                     series = self._by_method(own.assign(**{name: 1 - end for name, end in ends.items()}), "n", "power")
                     yield curves(_title(key), "rows n", "power", series, self._power)
                     continue

@@ -32,9 +32,7 @@ def read_results(folders: Sequence[Path]) -> ResultSet:
         renamed = {label: f"{label} [{folder}]" for label in _clashes(merged, other)}
         tables = {
             name: _joined(
-                name,
-                merged.tables[name],
-                table.replace({"method": renamed, "rival": renamed} if renamed else {}),
+                name, merged.tables[name], table.replace({"method": renamed, "rival": renamed} if renamed else {})
             )
             for name, table in other.tables.items()
         }

@@ -19,13 +19,7 @@ if TYPE_CHECKING:
 
 LEADERBOARD = "leaderboard.tex"
 _DRAWN = ".drawn.json"
-_TABLES = {
-    "complexity": "Rows needed",
-    "risk": "Risk",
-    "limits": "Limits",
-    "speed": "Speed",
-    "hessian": "Hessian",
-}
+_TABLES = {"complexity": "Rows needed", "risk": "Risk", "limits": "Limits", "speed": "Speed", "hessian": "Hessian"}
 _LEFT_OUT = ["cutoff", "type1_low", "type1_high", "type2_low", "type2_high"]
 _MOST_ROWS = 5000
 _RULE_ORDER = ("level", "best", "published", "none")

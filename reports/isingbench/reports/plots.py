@@ -25,12 +25,7 @@ class Series:
 
 
 def curves(
-    title: str,
-    x: str,
-    y: str,
-    series: Sequence[Series],
-    target: float | None = None,
-    x_ticks: bool = True,
+    title: str, x: str, y: str, series: Sequence[Series], target: float | None = None, x_ticks: bool = True
 ) -> Picture:
     """Lines with 95% bars. With a `target`, y is a risk or a power; without, it is on a log scale."""
     figure, axes = panel(title, x, y, [each.label for each in series])

@@ -87,10 +87,7 @@ def leaderboard_latex(results: ResultSet) -> str:
         lines = [rf"\multicolumn{{{len(sizes) + 1}}}{{l}}{{{_escaped(title)}}} \\", r"\toprule"]
         lines.append(" & ".join(["Method", *(f"$s = {s}$" for s in sizes)]) + r" \\")
         for kind, same in groups(rows, ["given"]):
-            lines += [
-                r"\midrule",
-                rf"\multicolumn{{{len(sizes) + 1}}}{{l}}{{\emph{{{GIVEN[kind['given']]}}}}} \\",
-            ]
+            lines += [r"\midrule", rf"\multicolumn{{{len(sizes) + 1}}}{{l}}{{\emph{{{GIVEN[kind['given']]}}}}} \\"]
             lines += [_latex_row(own, sizes, winning) for _, own in groups(same, ["method"])]
         parts.append(
             "\n".join([rf"\begin{{tabular}}{{l{'r' * len(sizes)}}}", *lines, r"\bottomrule", r"\end{tabular}"])

@@ -118,10 +118,6 @@ def write_verdict(verdict: Verdict, networks: Sequence[Any], folder: Path) -> Pa
         "prevalence.csv": csv_text(verdict.prevalence),
     }
     folder.mkdir(parents=True, exist_ok=True)
-    for name, content in {
-        **files,
-        **{f"network-{k}.pdf": v.pdf for k, v in pictures.items()},
-        PAGE: page,
-    }.items():
+    for name, content in {**files, **{f"network-{k}.pdf": v.pdf for k, v in pictures.items()}, PAGE: page}.items():
         write_file(folder / name, content)
     return folder / PAGE

@@ -24,13 +24,7 @@ def prevalence_table(groups: Groups, names: list[str], level: float, reference: 
     change, error = shares[-1] - first, np.sqrt(variance)
     reach = -ndtri(level / (2 * len(names))) * error
     adjusted = np.minimum(1, 2 * len(names) * ndtr(-np.abs(change) / error))
-    columns = {
-        "first": first,
-        "second": shares[-1],
-        "change": change,
-        "low": change - reach,
-        "high": change + reach,
-    }
+    columns = {"first": first, "second": shares[-1], "change": change, "low": change - reach, "high": change + reach}
     return pd.DataFrame({"item": names, **columns, "adjusted": adjusted, "selected": adjusted <= level})
 
 

@@ -15,12 +15,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.option("--method", "methods", multiple=True, help="Add a method, such as mine.py:name. May be repeated.")
 @click.option("--only", is_flag=True, help="Run the --method ones in place of the study's own.")
 def run(
-    study: str,
-    out: Path | None,
-    jobs: int | None,
-    scheduler: str | None,
-    methods: tuple[str, ...],
-    only: bool,
+    study: str, out: Path | None, jobs: int | None, scheduler: str | None, methods: tuple[str, ...], only: bool
 ) -> None:
     """Run a bundled study, or a TOML file. A rerun does only what is missing."""
     from isingbench.bench.running import run_study

@@ -51,11 +51,7 @@ def pack_method(use: str | Method, options: Mapping[str, Any], folder: Path) -> 
     if installed:
         identity = [module_digest(origin).encode(), payload]
     elif reference:  # a name stands for what its files say
-        identity = [
-            digest(files.values()).encode(),
-            reference.rpartition(":")[2].encode(),
-            cloudpickle.dumps(settings),
-        ]
+        identity = [digest(files.values()).encode(), reference.rpartition(":")[2].encode(), cloudpickle.dumps(settings)]
     else:  # an object stands for what it holds now
         identity = [digest(files[name] for name in files if not is_local(name)).encode(), payload]
     key = hashlib.sha256(b"|".join(identity)).hexdigest()

@@ -32,8 +32,7 @@ def best_cutoff(samples: Sequence[Floats], nulls: int) -> float:
     at = tied[len(tied) // 2]
     chosen = candidates[at]
     following = min(
-        (scores[i] for scores, i in zip(samples, accepted[:, at], strict=True) if i < len(scores)),
-        default=chosen,
+        (scores[i] for scores, i in zip(samples, accepted[:, at], strict=True) if i < len(scores)), default=chosen
     )
     midpoint = chosen / 2 + following / 2  # leaves room on both sides where the samples are far apart
     return float(midpoint if midpoint < following else chosen)

@@ -27,13 +27,7 @@ class LimitsJob:
         block = ensemble.block
         law = block.log_probabilities.tolist(), block.log_ratios.tolist(), block.changed_edges
         return result_key(
-            module_digest(__name__),
-            law,
-            ensemble.copies,
-            ensemble.changed,
-            self.scenario.s,
-            self.problem,
-            self.sizes,
+            module_digest(__name__), law, ensemble.copies, ensemble.changed, self.scenario.s, self.problem, self.sizes
         )
 
     def run(self, announce: Announce) -> dict[str, list[dict[str, Any]]]:

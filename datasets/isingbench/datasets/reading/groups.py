@@ -9,14 +9,7 @@ from numpy.typing import NDArray
 from isingbench.datasets.coding import Groups
 from isingbench.datasets.errors import InputError
 from isingbench.datasets.reading.cells import folded, label_of
-from isingbench.datasets.reading.items import (
-    MISSING,
-    Column,
-    code_items,
-    exclusion,
-    listed,
-    refuse_third_value,
-)
+from isingbench.datasets.reading.items import MISSING, Column, code_items, exclusion, listed, refuse_third_value
 from isingbench.datasets.reading.networks import looks_like_network
 from isingbench.datasets.reading.table import Table
 from isingbench.datasets.samples import Flags, Integers, Samples
@@ -115,11 +108,7 @@ def _expand(names: Sequence[str], tables: Sequence[Table]) -> list[str]:
 
 
 def _items(
-    tables: Sequence[Table],
-    reserved: list[str],
-    wanted: Sequence[str],
-    exclude: Sequence[str],
-    notes: list[str],
+    tables: Sequence[Table], reserved: list[str], wanted: Sequence[str], exclude: Sequence[str], notes: list[str]
 ) -> list[Column]:
     left_out = {folded(name) for name in (*(tables[0].column(n) for n in reserved), *_expand(exclude, tables))}
     every = [name for at, t in enumerate(tables) for name in t.cells.columns if not (at and tables[0].lookup(name))]

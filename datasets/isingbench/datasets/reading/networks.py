@@ -11,13 +11,7 @@ from isingbench.datasets.reading.cells import clean, folded, label_of, value_of
 from isingbench.datasets.reading.table import Table
 from isingbench.datasets.samples import Floats
 
-_END_NAMES = [
-    ("source", "target"),
-    ("from", "to"),
-    ("i", "j"),
-    ("node1", "node2"),
-    ("u", "v"),
-]
+_END_NAMES = [("source", "target"), ("from", "to"), ("i", "j"), ("node1", "node2"), ("u", "v")]
 _WEIGHT_NAMES = ("weight", "coupling", "theta", "value")
 
 
@@ -82,10 +76,7 @@ def _square(table: Table) -> pd.DataFrame | None:
     """The cells as a square matrix with rows in the order of its columns, if they are one."""
     cells = table.cells
     if cells.shape[1] == len(cells) + 1:
-        labels, names = (
-            [folded(cell) for cell in cells.iloc[:, 0]],
-            [folded(name) for name in cells.columns[1:]],
-        )
+        labels, names = ([folded(cell) for cell in cells.iloc[:, 0]], [folded(name) for name in cells.columns[1:]])
         if sorted(labels) == sorted(names):
             return cells.iloc[[labels.index(name) for name in names], 1:]
     is_square = cells.shape[1] == len(cells) and not any(isinstance(label_of(cell), str) for cell in cells.iloc[:, 0])
@@ -102,9 +93,8 @@ def _number(table: Table, line: object, cell: object, empty: float | None = None
 
 
 def _positions(table: Table, nodes: Sequence[object], variables: Sequence[str]) -> list[int]:
-    position = {label_of(name) or folded(name): at for at, name in enumerate(variables)} | {
-        name: at for at, name in enumerate(variables)
-    }
+    position: dict[object, int] = {label_of(name) or folded(name): at for at, name in enumerate(variables)}
+    position |= {name: at for at, name in enumerate(variables)}  # an exact spelling wins
     keys = [clean(node) if clean(node) in position else label_of(node) or folded(node) for node in nodes]
     if strangers := sorted({clean(node) for node, key in zip(nodes, keys, strict=True) if key not in position}):
         raise InputError(
@@ -137,13 +127,7 @@ def _from_edge_list(table: Table, variables: Sequence[str]) -> Floats:
     if others and weight is None:
         raise InputError(f"{table.source} has the columns {', '.join(others)}. Name one of them weight.")
     rows = list(
-        zip(
-            cells.index,
-            cells[ends[0]],
-            cells[ends[1]],
-            cells[weight] if weight else [1] * len(cells),
-            strict=True,
-        )
+        zip(cells.index, cells[ends[0]], cells[ends[1]], cells[weight] if weight else [1] * len(cells), strict=True)
     )
     if table.named and {folded(end) for end in ends} <= set(map(folded, variables)) and not _end_columns(table):
         rows.insert(0, (1, ends[0], ends[1], weight or 1))  # with no header, the first edge was read as one

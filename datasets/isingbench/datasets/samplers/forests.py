@@ -45,10 +45,7 @@ def root_forest(edges: Integers, weights: Floats, fields: Floats) -> RootedFores
 @kernel
 def _pass_messages_up(children: Integers, parents: Integers, weights: Floats, fields: Floats) -> None:
     for at in range(len(children) - 1, -1, -1):
-        plus, minus = (
-            fields[children[at]] + weights[children[at]],
-            fields[children[at]] - weights[children[at]],
-        )
+        plus, minus = (fields[children[at]] + weights[children[at]], fields[children[at]] - weights[children[at]])
         fields[parents[at]] += (np.logaddexp(plus, -plus) - np.logaddexp(minus, -minus)) / 2
 
 

@@ -113,12 +113,7 @@ def _fill(
         total = information = np.float32(0)
         for group in range(2):
             low, high = (0, split) if group == 0 else (split, n)
-            x_i, x_j, centre_i, centre_j = (
-                spins[i, low:],
-                spins[j, low:],
-                centres[group, j, i],
-                centres[group, i, j],
-            )
+            x_i, x_j, centre_i, centre_j = (spins[i, low:], spins[j, low:], centres[group, j, i], centres[group, i, j])
             off_i, off_j, flat_i, flat_j = (
                 residuals[i, low:],
                 residuals[j, low:],
@@ -139,8 +134,4 @@ def _fill(
             score = scores[r] - step * shares[r]
             scores[r], shares[r] = score, shares[r] * scale
             squares += score * score
-        totals[0, first_pair + e], totals[1, first_pair + e], totals[2, first_pair + e] = (
-            step,
-            information,
-            squares,
-        )
+        totals[0, first_pair + e], totals[1, first_pair + e], totals[2, first_pair + e] = (step, information, squares)

@@ -84,13 +84,7 @@ def _jump(curvature: Floats, slope: Floats, values: Floats, penalties: Floats, s
 
 @kernel(fastmath=VECTOR_MATH, _nrt=True)  # it allocates, whatever its caller does
 def minimise_quadratic(
-    curvature: Floats,
-    slope: Floats,
-    values: Floats,
-    penalties: Floats,
-    size: int,
-    tolerance: float,
-    sweeps: int,
+    curvature: Floats, slope: Floats, values: Floats, penalties: Floats, size: int, tolerance: float, sweeps: int
 ) -> bool:
     """Coordinate descent on a quadratic plus Σ penalties·|values|, in the first `size` coordinates.
 

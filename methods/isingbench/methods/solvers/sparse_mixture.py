@@ -31,12 +31,7 @@ class Terms:
         """(trials, chances): Σ_e log(1 + π·shares[e]·(R_e − 1)), from (trials, things) values."""
         products = np.zeros((len(values), len(self.chances)))
         _log_products(
-            np.ascontiguousarray(values, float),
-            self.slopes,
-            self.offsets,
-            self.shares,
-            self.chances,
-            products,
+            np.ascontiguousarray(values, float), self.slopes, self.offsets, self.shares, self.chances, products
         )
         return products
 
