@@ -8,6 +8,9 @@ from types import ModuleType
 
 import pytest
 
+from isingbench.reports import read_results
+from isingbench.reports.answers import need_text, needs
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
@@ -36,3 +39,12 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_quoted_sample_sizes_are_the_published_ones():
+    tables = (needs(read_results([path.parent])) for path in ROOT.glob("reports/published/*/complexity.csv"))
+    published = {need_text(row) for table in tables for _, row in table.iterrows()}
+    text = "".join((ROOT / name).read_text("utf-8") for name in ("README.md", "docs/results.md"))
+    quoted = set(re.findall(r"(?<![\d.])[\d,]+ \([\d,]+–[\d,]+\)", text))
+    assert len(quoted) > 50
+    assert quoted <= published

@@ -23,6 +23,7 @@ from isingbench.reports.scenarios import (
 )
 
 _MOST_S = 6  # plots of risk against n for one dataset; the map and the table hold every s
+_MOST_LINES = 7  # with more methods, each kind gets its own plot
 _MOST_FIGURES = 90  # in one section
 _LIMITS = {"le_cam": ("#999999", "--"), "bayes": ("#555555", "-"), "fano": ("#555555", "-.")}
 _DASHES = {"gof": "-", "eof": "--", "sl": ":"}
@@ -123,21 +124,27 @@ class _Figures:
 
     def needs(self) -> Iterator[Picture]:
         for key, axis, rows in _sweeps(self._needs) if len(self._needs) else ():
-            for rule in [rule for rule in RULES[:-1] if rule in set(rows["rule"])] or ["none"]:
-                shown = rows[rows["rule"].isin([rule, "none"])]
-                several = shown["problem"].nunique() > 1
-                series = [
-                    Series(f"{each.label}, {PROBLEMS[kind['problem']]}" if several else each.label, each.rows, look)
-                    for kind, own in groups(shown, ["problem"])
-                    for each in self._by_method(own, axis, "n")
-                    for look in [each.look | {"linestyle": _DASHES[kind["problem"]] if several else "-"}]
-                ]
-                series += self._limits("limits", key, axis, "n")
-                if "rate" in shown:
-                    rate = _points(shown.drop_duplicates(axis), axis, "rate")
-                    series.append(Series("pd/(α²s²)", rate, {"color": INK, "linestyle": ":"}))
-                problem = {} if several else {"problem": shown["problem"].iloc[0]}
-                yield curves(_title(key | problem | {"rule": rule}), _axis_name(axis), "rows needed", series)
+            crowded = rows["method"].nunique() > _MOST_LINES
+            for kind, part in groups(rows, ["given"]) if crowded else [({}, rows)]:
+                for rule in [rule for rule in RULES[:-1] if rule in set(part["rule"])] or ["none"]:
+                    yield self._need(key | kind | {"rule": rule}, axis, part[part["rule"].isin([rule, "none"])])
+
+    def _need(self, key: Key, axis: str, rows: pd.DataFrame) -> Picture:
+        """Several problems share one plot, and differ in their dashes."""
+        if rows["problem"].nunique() == 1:
+            key, series = key | {"problem": rows["problem"].iloc[0]}, self._by_method(rows, axis, "n")
+        else:
+            series = [
+                Series(f"{each.label}, {PROBLEMS[problem]}", each.rows, each.look | {"linestyle": dashes})
+                for problem, dashes in _DASHES.items()
+                for each in self._by_method(rows[rows["problem"] == problem], axis, "n")
+            ]
+        series += self._limits("limits", key, axis, "n")
+        if "rate" in rows:
+            rate = _points(rows.dropna(subset="rate").drop_duplicates(axis), axis, "rate")
+            series.append(Series("pd/(α²s²)", rate, {"color": INK, "linestyle": ":"}))
+        title = _title(key) + (f", given {key['given']}" if "given" in key else "")
+        return curves(title, _axis_name(axis), "rows needed", series)
 
     def risks(self) -> Iterator[Picture]:
         for _, rows in groups(self._risk, scenario_columns(self._risk, without=["s"])) if len(self._risk) else ():
