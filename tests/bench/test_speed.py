@@ -38,7 +38,7 @@ def test_speed_charges_a_method_for_its_own_time_and_memory(tmp_path):
 
 def test_timing_cases_run_and_fixed_seed_risk_is_fixed():
     assert timing_cases()["sample ferromagnet"]()().shape == (4096, 100)
-    assert fixed_seed_risk("t_p") == fixed_seed_risk("t_p") == pytest.approx(0.6, abs=0.15)
+    assert fixed_seed_risk("t_p") == fixed_seed_risk("t_p") == pytest.approx(0.64, abs=0.17)
 
 
 def test_the_example_plugin_appears_everywhere_once_installed(tmp_path):

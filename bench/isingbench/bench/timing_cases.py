@@ -31,8 +31,9 @@ def timing_cases() -> dict[str, Callable[[], Call]]:
 def fixed_seed_risk(name: str, trials: int = 200) -> float:
     """A method's risk at level 0.05 on fixed draws, so that it moves only when the code does."""
     method, scenario = METHODS.find(name), _scenario(p=20)
+    n = 120 if method.takes == "model" else 500  # where risks are far from 0 and 1, and so can move
     calibration, unchanged, changed = (
-        score_trials(method, _source(method, scenario, 150, key, changed=key == 4), range(trials))["score"]
+        score_trials(method, _source(method, scenario, n, key, changed=key == 4), range(trials))["score"]
         for key in (0, 2, 4)
     )
     cutoff = level_cutoff([calibration], 0.05).value
