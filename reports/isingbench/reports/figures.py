@@ -41,17 +41,18 @@ class Section:
 def draw_sections(results: ResultSet) -> list[Section]:
     figures = _Figures(results)
     bars = "Bars are 95% intervals."
+    grey = "" if results.tables["limits"].empty else " No method can go below a grey line."
     plans = [
         (
             "need",
             "Rows needed",
-            f"{bars} A hollow triangle: the interval runs past n_max. Grey: lower limits.",
+            f"{bars} A hollow triangle: the interval runs past n_max.{grey}",
             figures.needs,
         ),
         (
             "risk",
             "Power against n" if results.power else "Risk against n",
-            f"{bars} Dotted: the target. No method can go below a grey line.",
+            f"{bars} Dotted: the target.{grey}",
             figures.risks,
         ),
         ("map", "Risk over (s, n)", "Blue cells reach the target. The table below has the intervals.", figures.maps),
