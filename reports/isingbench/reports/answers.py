@@ -31,6 +31,11 @@ def is_scored(table: pd.DataFrame) -> "pd.Series[bool]":
     return ~table["status"].str.match("skipped|failed")
 
 
+def with_power(risk: pd.DataFrame) -> pd.DataFrame:
+    """Rows of the risk table with the columns `power`, `power_low` and `power_high`."""
+    return risk.assign(power=1 - risk["type2"], power_low=1 - risk["type2_high"], power_high=1 - risk["type2_low"])
+
+
 def needs(results: ResultSet) -> pd.DataFrame:
     """One row a scenario, method and rule. `n` is empty where the target was not reached.
 

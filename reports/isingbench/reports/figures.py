@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from isingbench.reports.answers import RULES, is_scored, needs
+from isingbench.reports.answers import RULES, is_scored, needs, with_power
 from isingbench.reports.drawing import INK, Look, Picture, looks, styled
 from isingbench.reports.files import ResultSet
 from isingbench.reports.plots import Series, curves, ranking, risk_map
@@ -153,8 +153,7 @@ class _Figures:
             chosen = sizes[np.linspace(0, len(sizes) - 1, min(len(sizes), _MOST_S)).round().astype(int)]
             for key, own in self._by_rule(rows[rows["s"].isin(chosen)], scenario_columns(rows)):
                 if self._power:
-                    ends = {"power": own["type2"], "power_low": own["type2_high"], "power_high": own["type2_low"]}
-                    series = self._by_method(own.assign(**{name: 1 - end for name, end in ends.items()}), "n", "power")
+                    series = self._by_method(with_power(own), "n", "power")
                     yield curves(_title(key), "rows n", "power", series, self._power)
                     continue
                 series = self._by_method(own, "n", "risk") + self._limits("floors", key, "n", "risk")

@@ -9,6 +9,7 @@ import pandas as pd
 
 from isingbench.bench.results import Results
 from isingbench.bench.running import run_study
+from isingbench.reports.answers import with_power
 
 
 def plan_study(
@@ -43,6 +44,5 @@ def plan_study(
 
 
 def power_curve(results: Results) -> pd.DataFrame:
-    risk = results.risk[results.risk["status"] == "ok"]
-    ends = {"power": risk["type2"], "power_low": risk["type2_high"], "power_high": risk["type2_low"]}
-    return risk[["method", "s", "n"]].assign(**{name: 1 - end for name, end in ends.items()})
+    risk = with_power(results.risk[results.risk["status"] == "ok"])
+    return risk[["method", "s", "n", "power", "power_low", "power_high"]]
