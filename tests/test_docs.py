@@ -9,7 +9,7 @@ from types import ModuleType
 import pytest
 
 from isingbench.reports import read_results
-from isingbench.reports.answers import need_text, needs
+from isingbench.reports.ranking import need_text, needs
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -7,8 +7,8 @@ from oracles import small_study
 from scipy import stats
 
 from isingbench.bench import run_study
-from isingbench.bench.measures.complexity import least_n
-from isingbench.bench.measures.intervals import proportion
+from isingbench.bench.estimators.intervals import proportion
+from isingbench.bench.estimators.sample_size import least_n
 
 
 def search(risk, seed, trials=1000, n_max=100_000):

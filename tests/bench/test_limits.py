@@ -5,10 +5,10 @@ import pytest
 from oracles import enumerate_states, small_study
 
 from isingbench.bench import limits, run_study
-from isingbench.bench.measures.hessian import hessian_extremes
+from isingbench.bench.estimators.hessian import hessian_extremes
 from isingbench.datasets import InputError, IsingModel, build_family, build_scenario
-from isingbench.datasets.changes import differing_edges
-from isingbench.methods.pairs import all_pairs, position
+from isingbench.datasets._support.pairs import all_pairs, position
+from isingbench.datasets.changes._edits import differing_edges
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from oracles import small_study, t_p_errors
 from scipy import stats
 
 from isingbench.bench import run_study
-from isingbench.bench.measures.cutoffs import best_cutoff, level_cutoff
-from isingbench.bench.measures.intervals import paired_difference
+from isingbench.bench.estimators.cutoffs import best_cutoff, level_cutoff
+from isingbench.bench.estimators.intervals import paired_difference
 from isingbench.datasets import IsingModel, dataset
 from isingbench.methods import learner, one_sample_locator, one_sample_test, two_sample_test
 

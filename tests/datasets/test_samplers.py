@@ -4,9 +4,9 @@ from oracles import clique, enumerate_states, frequency_pvalue, random_model, ri
 from scipy import stats
 
 from isingbench.datasets import InputError, IsingModel
-from isingbench.datasets.graphs import adjacency
+from isingbench.datasets._support.graphs import adjacency
 from isingbench.datasets.moments import edge_moments, pair_moments
-from isingbench.datasets.samplers import cliques, coupling, draw_words, tables
+from isingbench.datasets.samplers import cftp, cliques, draw_words, tables
 from isingbench.datasets.samples import Samples
 
 TREE = [(0, 1), (1, 2), (1, 3), (3, 4), (6, 5), (7, 5)]
@@ -54,7 +54,7 @@ def test_the_frequency_check_sees_a_small_error():
 @pytest.mark.parametrize("weights", [0.6, 0.5 * np.sign(SPREAD), SPREAD])
 def test_chains_are_exact_where_they_must_restart(weights):
     model = IsingModel(12, LADDER, weights, 0.05)
-    sampler = coupling.CouplingSampler(adjacency(12, model.edges, model.weights), model.fields, np.arange(12))
+    sampler = cftp.CftpSampler(adjacency(12, model.edges, model.weights), model.fields, np.arange(12))
     assert state_pvalue(model, drawn_by(sampler, 12)) > LEVEL
 
 

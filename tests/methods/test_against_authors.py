@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from oracles import DATA, edge_set
 
-from isingbench.datasets.coding import as_samples
+from isingbench.datasets._support.pairs import upper
+from isingbench.datasets.reading.in_memory import as_samples
 from isingbench.methods import compare
-from isingbench.methods.neighbourhood import network_weights
-from isingbench.methods.pairs import upper
+from isingbench.methods.builtin.neighbourhood import network_weights
 from isingbench.methods.solvers.debiasing import debiased
 
 

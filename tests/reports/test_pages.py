@@ -7,8 +7,8 @@ from oracles import DATA, small_study
 
 from isingbench.bench import run_study
 from isingbench.reports import read_results
-from isingbench.reports.answers import answers
-from isingbench.reports.drawing import looks
+from isingbench.reports.plots.style import looks
+from isingbench.reports.ranking import answers
 
 HOSTILE = ["<script>", "=1+1", "$x_{", "_under & 100%"]
 

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from isingbench.bench.results import Results
-    from isingbench.bench.running import run_study
+    from isingbench.bench.run import run_study
 
 __all__ = ["Results", "run_study"]
 
-_HOMES = {"Results": "results", "run_study": "running"}
+_HOMES = {"Results": "results", "run_study": "run"}
 
 
 def __getattr__(name: str) -> Any:

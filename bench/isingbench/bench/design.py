@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from isingbench.bench.engine.shipping import Parcel, pack_method
+from isingbench.bench.engine.shipping import PickledPlugin, pack_method
 from isingbench.bench.results import RESERVED_COLUMNS
 from isingbench.bench.study import DatasetEntry, MethodEntry, Study
 from isingbench.datasets import DATASETS, InputError, Scenario, build_family, build_scenario
+from isingbench.datasets._support.errors import unknown
+from isingbench.datasets._support.plugins import defaults_of
 from isingbench.datasets.contract import Family, Widget
-from isingbench.datasets.errors import unknown
-from isingbench.datasets.plugins import defaults_of
 from isingbench.methods import Method
 
 MAX_CELLS = 20_000
@@ -33,11 +33,11 @@ class Case:
 
 
 @dataclass(frozen=True, eq=False)
-class Entrant:
+class MethodSpec:
     label: str
     options: str  # as the report shows them
     method: Method
-    parcel: Parcel
+    parcel: PickledPlugin
     trials: int
 
 
@@ -45,7 +45,7 @@ class Entrant:
 class Design:
     study: Study
     cases: list[Case]
-    entrants: list[Entrant]  # by label, so that the order in the file decides nothing
+    entrants: list[MethodSpec]  # by label, so that the order in the file decides nothing
 
 
 def design_study(study: Study, folder: Path) -> Design:
@@ -64,12 +64,12 @@ def design_study(study: Study, folder: Path) -> Design:
     return Design(study, cases, entrants)
 
 
-def _entrant(entry: MethodEntry, study: Study, folder: Path) -> Entrant:
+def _entrant(entry: MethodEntry, study: Study, folder: Path) -> MethodSpec:
     method, parcel = pack_method(entry.use, entry.options, folder)
     name = entry.use.rpartition(":")[2] if isinstance(entry.use, str) else method.name
     options = ", ".join(f"{key}={value}" for key, value in sorted(method.options.items()))
     label = entry.label or (f"{name}({options})" if options else name)
-    return Entrant(label, options, method, parcel, entry.trials or study.trials)
+    return MethodSpec(label, options, method, parcel, entry.trials or study.trials)
 
 
 def _values(setting: Any) -> list[Any]:
@@ -125,7 +125,7 @@ def _refuse_too_many_cells(study: Study) -> None:
         raise InputError(f"The study has {cells:,} cells, past the limit of {MAX_CELLS:,}. Split it.")
 
 
-def _refuse_too_large(study: Study, entrants: list[Entrant], p: int, ratio: float = 1.0) -> None:
+def _refuse_too_large(study: Study, entrants: list[MethodSpec], p: int, ratio: float = 1.0) -> None:
     listed = [n for section in (study.risk, study.speed) if section for n in section.n]
     n = math.ceil(max([*listed, study.complexity.n_max if study.complexity else 1]) * max(ratio, 1))
     unpacked = study.speed or not all(entrant.method.batched for entrant in entrants)

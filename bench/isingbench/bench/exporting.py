@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from isingbench.datasets import InputError, IsingModel, Samples, Scenario
-from isingbench.datasets.changes import differing_edges
-from isingbench.datasets.samples import Integers
-from isingbench.datasets.seeds import derived_key
+from isingbench.datasets._support.arrays import Integers
+from isingbench.datasets._support.seeds import derived_key
+from isingbench.datasets.changes._edits import differing_edges
 from isingbench.reports.files import csv_text
 
 _FILES = ("samples", "edges", "changed_samples", "changed_edges", "difference")

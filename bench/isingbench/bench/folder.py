@@ -10,7 +10,7 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from isingbench.bench.engine.store import FILE_NAME, check_format, refuse_newer
-from isingbench.datasets.errors import InputError
+from isingbench.datasets._support.errors import InputError
 from isingbench.reports import ReportError, draw_report, read_results, write_results
 from isingbench.reports.files import MANIFEST, PAGE, TABLES, read_manifest
 

@@ -5,11 +5,11 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+from isingbench.bench.cells import Cell
 from isingbench.bench.engine.shipping import open_parcel
 from isingbench.bench.engine.trials import Outcomes, score_trials
-from isingbench.bench.measuring import Cell
 from isingbench.bench.results import Row
-from isingbench.datasets.errors import InputError
+from isingbench.datasets._support.errors import InputError
 from isingbench.methods import METHODS, Method
 
 

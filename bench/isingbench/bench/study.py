@@ -7,8 +7,8 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from isingbench.datasets.changes import CHANGES, PLACEMENTS
-from isingbench.datasets.errors import InputError, unknown
+from isingbench.datasets._support.errors import InputError, unknown
+from isingbench.datasets.changes._edits import CHANGES, PLACEMENTS
 
 BUNDLED = Path(__file__).parent / "studies"
 PROBLEMS = ("gof", "eof", "sl")

@@ -6,12 +6,12 @@ from functools import partial
 from typing import Any
 
 from isingbench.bench.engine.trials import score_trials
-from isingbench.bench.measures.cutoffs import level_cutoff
-from isingbench.bench.measures.timing import prepared_call
+from isingbench.bench.estimators.cutoffs import level_cutoff
+from isingbench.bench.estimators.timing import prepared_call
 from isingbench.datasets import DATASETS, Scenario, build_family, build_scenario
+from isingbench.datasets.draws import Source
 from isingbench.methods import METHODS, Method
 from isingbench.methods.reductions import needs_first_sample
-from isingbench.methods.source import Source
 
 Call = Callable[[], Any]
 

@@ -1,7 +1,7 @@
 """Ising models, exact samples of them, and the registry of generated datasets."""
 
+from isingbench.datasets._support.errors import InputError
 from isingbench.datasets.contract import Family, dataset
-from isingbench.datasets.errors import InputError
 from isingbench.datasets.model import IsingModel
 from isingbench.datasets.registry import DATASETS
 from isingbench.datasets.samples import Batch, Samples

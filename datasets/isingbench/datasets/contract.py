@@ -8,10 +8,10 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from isingbench.datasets.errors import InputError
+from isingbench.datasets._support.arrays import Floats
+from isingbench.datasets._support.errors import InputError
+from isingbench.datasets._support.plugins import check_options, name_of
 from isingbench.datasets.model import IsingModel
-from isingbench.datasets.plugins import check_options, name_of
-from isingbench.datasets.samples import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,16 +3,17 @@
 import hashlib
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from isingbench.datasets.errors import InputError, whole_number
-from isingbench.datasets.graphs import component_labels, dense_couplings
+from isingbench.datasets._support.arrays import Floats, Integers
+from isingbench.datasets._support.errors import InputError, flag, whole_number
+from isingbench.datasets._support.graphs import component_labels, dense_couplings
+from isingbench.datasets._support.seeds import Seed, stream_key
 from isingbench.datasets.samplers import Sampler, draw_words, samplers_for
-from isingbench.datasets.samples import MAX_ROWS, Batch, Floats, Integers, Samples
-from isingbench.datasets.seeds import Seed, stream_key
+from isingbench.datasets.samples import MAX_ROWS, Batch, Samples
 
 MAX_NODES = 10_000_000
 MAX_SAMPLE_BYTES = 2**33
@@ -21,8 +22,24 @@ MAX_SAMPLE_BYTES = 2**33
 class IsingModel:
     """P(x) ∝ exp(Σ weights·x_i x_j + Σ fields·x_i) on {±1}^p. Immutable.
 
-    `edges` is (k, 2) and 0-based. `weights` and `fields` are each a number or one value an edge or node.
-    An edge of weight 0 is no edge.
+    Parameters
+    ----------
+    p : int
+        The number of nodes.
+    edges : array_like of int, shape (k, 2)
+        Nodes are numbered from 0.
+    weights : float or array_like, shape (k,)
+        An edge of weight 0 is no edge.
+    fields : float or array_like, shape (p,), optional
+    names : iterable, optional
+        A different name for each node.
+    approximate : bool
+        Allow Gibbs sampling for the components that no exact sampler covers.
+
+    Examples
+    --------
+    >>> IsingModel(3, [(0, 1), (1, 2)], 0.5).sample(100, rng=0)
+    Samples(n=100, p=3)
     """
 
     def __init__(
@@ -32,6 +49,7 @@ class IsingModel:
         weights: ArrayLike,
         fields: ArrayLike | None = None,
         names: Iterable[object] | None = None,
+        approximate: bool = False,
     ) -> None:
         self.p = whole_number("p", p, 1, MAX_NODES)
         pairs = _checked_edges(edges, self.p)
@@ -42,20 +60,86 @@ class IsingModel:
         self.names = None if names is None else tuple(str(name) for name in names)
         if self.names is not None and not len(self.names) == len(set(self.names)) == self.p:
             raise InputError(f"names must hold {self.p} different names, one a node.")
+        self.approximate = flag("approximate", approximate)
 
-    @classmethod
+    @staticmethod
     def from_matrix(
-        cls, couplings: ArrayLike, fields: ArrayLike | None = None, names: Iterable[object] | None = None
+        couplings: ArrayLike, fields: ArrayLike | None = None, names: Iterable[object] | None = None
     ) -> "IsingModel":
-        """From a symmetric (p, p) matrix of weights with a zero diagonal."""
+        """A model from a matrix of weights.
+
+        Parameters
+        ----------
+        couplings : array_like, shape (p, p)
+            Symmetric, with a zero diagonal.
+        fields, names
+            As for `IsingModel`.
+        """
         matrix = np.asarray(couplings, float)
         if matrix.ndim != 2 or not np.array_equal(matrix, matrix.T) or matrix.diagonal().any():
             raise InputError("couplings must be a symmetric matrix of numbers with a zero diagonal.")
         edges = np.argwhere(np.triu(matrix))
-        return cls(len(matrix), edges, matrix[edges[:, 0], edges[:, 1]], fields, names)
+        return IsingModel(len(matrix), edges, matrix[edges[:, 0], edges[:, 1]], fields, names)
+
+    @staticmethod
+    def from_networkx(graph: Any, weight: str | float = "weight", field: str | float = "field") -> "IsingModel":
+        """A model from an undirected networkx graph.
+
+        Parameters
+        ----------
+        graph : networkx.Graph
+            Nodes 0 to p − 1 keep their numbers. Any others become names, in the graph's order.
+        weight : str or float
+            The attribute that holds each edge's weight, or one weight for all.
+        field : str or float
+            The attribute that holds each node's field, which is 0 where absent, or one field for all.
+        """
+        import networkx
+
+        if not isinstance(graph, networkx.Graph) or graph.is_directed() or graph.is_multigraph():
+            raise InputError(f"graph must be an undirected networkx.Graph, not a {type(graph).__name__}.")
+        numbered = set(graph) == set(range(len(graph)))
+        nodes = sorted(graph) if numbered else list(graph)
+        place = {node: at for at, node in enumerate(nodes)}
+        weights = [given.get(weight) if isinstance(weight, str) else weight for *_, given in graph.edges(data=True)]
+        if None in weights:
+            bare = list(graph.edges)[weights.index(None)]
+            raise InputError(f"The edge {bare} has no attribute {weight!r}. Set it, or pass one weight for all.")
+        fields = [graph.nodes[node].get(field, 0.0) for node in nodes] if isinstance(field, str) else field
+        edges = [(place[i], place[j]) for i, j in graph.edges]
+        return IsingModel(len(nodes), edges, weights, fields, None if numbered else nodes)
+
+    def to_networkx(self) -> Any:
+        """A `networkx.Graph` on the model's names or numbers, with the attributes `weight` and `field`."""
+        import networkx
+
+        nodes, graph = self.names or range(self.p), networkx.Graph()
+        graph.add_nodes_from((node, {"field": field}) for node, field in zip(nodes, self.fields.tolist(), strict=True))
+        ends = zip(self.edges.tolist(), self.weights.tolist(), strict=True)
+        graph.add_weighted_edges_from((nodes[i], nodes[j], weight) for (i, j), weight in ends)
+        return graph
+
+    def replace(self, **parts: Any) -> Self:
+        """A copy with some parts replaced.
+
+        Parameters
+        ----------
+        **parts
+            Any of `edges`, `weights`, `fields`, `names` and `approximate`.
+        """
+        return type(self)(**self._parts() | parts)
+
+    def _parts(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("p", "edges", "weights", "fields", "names", "approximate")}
 
     def sample(self, n: int, rng: Seed = None) -> Samples:
-        """n independent, exact rows. With one seed, fewer rows are the first rows of more."""
+        """n independent rows. With one seed, fewer rows are the first rows of more.
+
+        Parameters
+        ----------
+        n : int
+        rng : int or numpy.random.Generator, optional
+        """
         return Samples(self._draw(n, stream_key(rng), 0, 1)[0], int(n), self.names)
 
     def sample_trials(self, n: int, key: int, trials: range) -> Batch:
@@ -76,6 +160,11 @@ class IsingModel:
     @cached_property
     def _samplers(self) -> tuple[Sampler, ...]:
         return samplers_for(self.edges, self.weights, self.fields)
+
+    @property
+    def rhat(self) -> float | None:
+        """Gelman and Rubin's diagnostic, if some component needs Gibbs sampling. None if rows are exact."""
+        return None
 
     @cached_property
     def degrees(self) -> Integers:
@@ -107,7 +196,7 @@ class IsingModel:
         return hash(self.fingerprint)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return IsingModel, (self.p, self.edges, self.weights, self.fields, self.names)
+        return type(self), tuple(self._parts().values())
 
     def __repr__(self) -> str:
         return f"IsingModel(p={self.p}, {len(self.edges)} edges{', fields' if self.fields.any() else ''})"

@@ -5,10 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
+from isingbench.datasets._support.arrays import Counts, Floats
 from isingbench.datasets.model import IsingModel
 from isingbench.datasets.samplers.forests import RootedForest, root_forest
 from isingbench.datasets.samplers.tables import state_probabilities
-from isingbench.datasets.samples import Batch, Counts, Floats
+from isingbench.datasets.samples import Batch
 
 ENUMERATED_NODES = 14
 SIMULATED_ROWS = 2**21  # a standard error of at most 0.0007

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from isingbench.datasets._support.plugins import Registry
 from isingbench.datasets.contract import Dataset
-from isingbench.datasets.plugins import Registry
 
 _BUILTINS = {
-    "families": (
+    "trees": (
         "binary_tree",
         "random_tree",
         "path",
@@ -23,5 +23,5 @@ _BUILTINS = {
 DATASETS: Registry[Dataset[Any]] = Registry(
     "dataset",
     Dataset,
-    {name: f"isingbench.datasets.{module}:{name}" for module, names in _BUILTINS.items() for name in names},
+    {name: f"isingbench.datasets.families.{module}:{name}" for module, names in _BUILTINS.items() for name in names},
 )

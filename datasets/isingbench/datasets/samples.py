@@ -6,16 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from isingbench.datasets.compiling import kernel
-from isingbench.datasets.errors import InputError
-from isingbench.datasets.lanes import WIDTH, load, popcount, splat, store, store_across
-
-Words = NDArray[np.uint64]
-Floats = NDArray[np.float64]
-Singles = NDArray[np.float32]
-Integers = NDArray[np.int64]
-Counts = NDArray[np.int32]
-Flags = NDArray[np.bool_]
+from isingbench.datasets._support.arrays import Counts, Floats, Integers, Singles, Words
+from isingbench.datasets._support.compiling import kernel
+from isingbench.datasets._support.errors import InputError
+from isingbench.datasets._support.lanes import WIDTH, load, popcount, splat, store, store_across
 
 MAX_ROWS = 2**30  # sums over rows fit 32 bits
 MAX_PAIRED_NODES = 20_000

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from isingbench.datasets.changes import CHANGES, PLACEMENTS, changed
+from isingbench.datasets._support.arrays import Flags, Integers
+from isingbench.datasets._support.errors import InputError, unknown, whole_number
+from isingbench.datasets._support.seeds import derived_key
+from isingbench.datasets.changes._edits import CHANGES, PLACEMENTS, changed
 from isingbench.datasets.contract import Block, Dataset, Family, Widget
-from isingbench.datasets.errors import InputError, unknown, whole_number
-from isingbench.datasets.families import checked_weight
+from isingbench.datasets.families.trees import checked_weight
+from isingbench.datasets.families.widgets import edge_block
 from isingbench.datasets.model import IsingModel
 from isingbench.datasets.registry import DATASETS
-from isingbench.datasets.samples import Flags, Integers
-from isingbench.datasets.seeds import derived_key
-from isingbench.datasets.widgets import edge_block
 
 UNCHANGED = "unchanged"
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from isingbench.datasets.coding import aligned, as_samples
-from isingbench.datasets.errors import whole_number
+from isingbench.datasets._support.arrays import Integers
+from isingbench.datasets._support.errors import whole_number
+from isingbench.datasets._support.seeds import Seed, derived_key, stream_key
+from isingbench.datasets.draws import Source
 from isingbench.datasets.model import IsingModel
-from isingbench.datasets.samples import Integers
-from isingbench.datasets.seeds import Seed, derived_key, stream_key
+from isingbench.datasets.reading.in_memory import aligned, as_samples
 from isingbench.methods.contract import Method, NotApplicable
 from isingbench.methods.inference import MAX_RESAMPLES, SAME_MODEL, PValue, Result
 from isingbench.methods.reductions import detect, needs_first_sample
 from isingbench.methods.registry import find_method
-from isingbench.methods.source import Source
 
 
 @dataclass(frozen=True, eq=False)

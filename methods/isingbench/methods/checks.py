@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from isingbench.datasets._support.arrays import Floats
+from isingbench.datasets.draws import Source
 from isingbench.datasets.model import IsingModel
-from isingbench.datasets.samples import Batch, Floats
+from isingbench.datasets.samples import Batch
 from isingbench.methods.contract import Method
 from isingbench.methods.edge_sets import EdgeSets
 from isingbench.methods.reductions import detect, needs_first_sample
-from isingbench.methods.source import Source
 
 _P, _ROWS, _TRIALS = 10, 1000, range(6)
 _EDGES = np.array([(0, 7), (7, 3), (3, 9), (9, 1), (7, 5), (5, 2), (2, 8), (0, 4), (4, 6)])

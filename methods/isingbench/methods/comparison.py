@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from isingbench.datasets.coding import Groups, as_groups
-from isingbench.datasets.errors import InputError, whole_number
-from isingbench.datasets.samples import Floats, Samples
-from isingbench.datasets.seeds import Seed, stream_key
+from isingbench.datasets._support.arrays import Floats
+from isingbench.datasets._support.errors import InputError, whole_number
+from isingbench.datasets._support.pairs import all_pairs, position, upper
+from isingbench.datasets._support.seeds import Seed, stream_key
+from isingbench.datasets.reading.in_memory import Groups, as_groups
+from isingbench.datasets.samples import Samples
+from isingbench.methods.calibration.permutation import permuted_groups
 from isingbench.methods.contract import Method, NotApplicable
 from isingbench.methods.inference import SAME_DISTRIBUTION, Inference, PValue, Resampling, Result
-from isingbench.methods.pairs import all_pairs, position, upper
-from isingbench.methods.permutation import permuted_groups
 from isingbench.methods.reductions import detect
 from isingbench.methods.registry import find_method
 

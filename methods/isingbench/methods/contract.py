@@ -9,11 +9,12 @@ from typing import Any, Literal, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from isingbench.datasets.coding import as_samples
-from isingbench.datasets.errors import InputError
+from isingbench.datasets._support.arrays import Floats, Integers
+from isingbench.datasets._support.errors import InputError
+from isingbench.datasets._support.plugins import check_options, name_of
 from isingbench.datasets.model import IsingModel
-from isingbench.datasets.plugins import check_options, name_of
-from isingbench.datasets.samples import Batch, Floats, Integers, Samples
+from isingbench.datasets.reading.in_memory import as_samples
+from isingbench.datasets.samples import Batch, Samples
 from isingbench.methods.edge_sets import EdgeSets
 from isingbench.methods.inference import Inference
 

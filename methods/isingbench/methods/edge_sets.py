@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isingbench.datasets.compiling import kernel
-from isingbench.datasets.graphs import edge_codes
-from isingbench.datasets.samples import Integers
+from isingbench.datasets._support.arrays import Integers
+from isingbench.datasets._support.compiling import kernel
+from isingbench.datasets._support.graphs import edge_codes
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from isingbench.datasets.errors import number, whole_number
-from isingbench.datasets.samples import Floats, Integers
+from isingbench.datasets._support.arrays import Floats, Integers
+from isingbench.datasets._support.errors import number, whole_number
 
 MAX_RESAMPLES = 1_000_000
 

@@ -5,8 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from isingbench.datasets._support.arrays import Floats
 from isingbench.datasets.model import IsingModel
-from isingbench.datasets.samples import Batch, Floats
+from isingbench.datasets.samples import Batch
 from isingbench.methods.contract import Findings, Method, NotApplicable, Question
 from isingbench.methods.edge_sets import EdgeSets
 

@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from isingbench.datasets.coding import Groups
-from isingbench.datasets.errors import whole_number
-from isingbench.datasets.samples import Floats, Samples
+from isingbench.datasets._support.arrays import Floats
+from isingbench.datasets._support.errors import whole_number
+from isingbench.datasets._support.pairs import upper
+from isingbench.datasets.reading.in_memory import Groups
+from isingbench.datasets.samples import Samples
+from isingbench.methods.calibration.margins import same_margins, with_fitted_fields
 from isingbench.methods.comparison import Comparison, edge_table
 from isingbench.methods.contract import Method
 from isingbench.methods.inference import Inference, PValue, Resampling, exceedances, simultaneous
-from isingbench.methods.pairs import upper
 from isingbench.methods.reductions import detect, needs_first_sample
 from isingbench.methods.solvers.debiasing import debiased, edgewise
-from isingbench.methods.solvers.margins import same_margins, with_fitted_fields
 
 SAME_AS_REFERENCE = "the data have the reference's couplings; how often each item occurs is left free"
 MAX_NODES = 300

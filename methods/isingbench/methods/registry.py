@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Any
 
-from isingbench.datasets.plugins import Registry
+from isingbench.datasets._support.plugins import Registry
 from isingbench.methods.contract import Method
 
 BUILTINS = (
@@ -19,7 +19,7 @@ BUILTINS = (
     "pooled_score",
 )
 
-METHODS = Registry("method", Method, {name: f"isingbench.methods.{name}:{name}" for name in BUILTINS})
+METHODS = Registry("method", Method, {name: f"isingbench.methods.builtin.{name}:{name}" for name in BUILTINS})
 
 
 def find_method(method: str | Method, **options: Any) -> Method:

@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 
-from isingbench.reports.answers import GIVEN, RULES, answers, is_scored, need_text, needs
 from isingbench.reports.files import ResultSet
+from isingbench.reports.ranking import GIVEN, RULES, answers, is_scored, need_text, needs
 from isingbench.reports.scenarios import PROBLEMS, brief, groups, matching, scenario_columns
 
 _MOST_LINES = 45

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from isingbench.bench.commands.own_data import plan, test
+from isingbench.bench.commands.analyst import plan, test
 from isingbench.bench.commands.registries import check, list_all, sample
 from isingbench.bench.commands.studies import replay, report, run
 
@@ -20,7 +20,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except (ValueError, OSError) as error:
-            from isingbench.datasets.errors import InputError
+            from isingbench.datasets._support.errors import InputError
 
             if isinstance(error, InputError | OSError):
                 raise _Refusal(str(error)) from error

@@ -12,7 +12,7 @@ def list_all() -> None:
     """List the methods, datasets and bundled studies."""
     from isingbench.bench.study import bundled_studies, read_study
     from isingbench.datasets import DATASETS, InputError
-    from isingbench.datasets.plugins import Registry, defaults_of, summary_of
+    from isingbench.datasets._support.plugins import Registry, defaults_of, summary_of
     from isingbench.methods import METHODS
 
     registries: dict[str, Registry[Any]] = {"Methods": METHODS, "Datasets": DATASETS}
@@ -37,7 +37,7 @@ def list_all() -> None:
 @click.argument("method")
 def check(method: str) -> None:
     """Check that a method keeps the contract."""
-    from isingbench.bench.checking import check_method
+    from isingbench.bench.engine.check_job import check_method
 
     verdicts = check_method(method)
     for name, problem in verdicts.items():

@@ -18,7 +18,7 @@ def run(
     study: str, out: Path | None, jobs: int | None, scheduler: str | None, methods: tuple[str, ...], only: bool
 ) -> None:
     """Run a bundled study, or a TOML file. A rerun does only what is missing."""
-    from isingbench.bench.running import run_study
+    from isingbench.bench.run import run_study
     from isingbench.reports import read_results
     from isingbench.reports.summaries import terminal_summary
 

@@ -11,7 +11,7 @@ from typing import Any
 from isingbench.bench.engine.jobs import Job
 from isingbench.bench.engine.sandbox import Sandboxes
 from isingbench.bench.engine.trials import harness_digest
-from isingbench.datasets.errors import InputError, whole_number
+from isingbench.datasets._support.errors import InputError, whole_number
 
 
 @dataclass(frozen=True)

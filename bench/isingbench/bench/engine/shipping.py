@@ -12,13 +12,13 @@ from typing import Any
 
 import cloudpickle
 
-from isingbench.bench.engine.sources import digest, is_local, module_digest, source_files
-from isingbench.datasets.errors import InputError
+from isingbench.bench.engine.dependencies import digest, is_local, module_digest, source_files
+from isingbench.datasets._support.errors import InputError
 from isingbench.methods import METHODS, Method
 
 
 @dataclass(frozen=True)
-class Parcel:
+class PickledPlugin:
     """A method in transit. It stays bytes until a guarded process opens it."""
 
     digest: str  # of its code and options
@@ -29,7 +29,7 @@ class Parcel:
     builtin: bool
 
 
-def pack_method(use: str | Method, options: Mapping[str, Any], folder: Path) -> tuple[Method, Parcel]:
+def pack_method(use: str | Method, options: Mapping[str, Any], folder: Path) -> tuple[Method, PickledPlugin]:
     already_imported = set(sys.modules)
     method = METHODS.find(use, folder)
     reference = use if isinstance(use, str) else None
@@ -56,7 +56,7 @@ def pack_method(use: str | Method, options: Mapping[str, Any], folder: Path) -> 
         identity = [digest(files[name] for name in files if not is_local(name)).encode(), payload]
     key = hashlib.sha256(b"|".join(identity)).hexdigest()
     builtin = installed and origin.startswith("isingbench.")
-    return method, Parcel(key, payload, reference, folder.resolve(), () if builtin else tuple(sys.path), builtin)
+    return method, PickledPlugin(key, payload, reference, folder.resolve(), () if builtin else tuple(sys.path), builtin)
 
 
 def _homes(method: Method) -> list[str]:
@@ -87,7 +87,7 @@ def _by_value(contents: object, modules: list[str], name: str) -> bytes:
 
 
 @lru_cache(maxsize=32)
-def open_parcel(parcel: Parcel) -> Method:
+def open_parcel(parcel: PickledPlugin) -> Method:
     sys.path += [folder for folder in parcel.search_path if folder not in sys.path]
     method, options = pickle.loads(parcel.payload)
     return METHODS.find(method).using(**dict(options))

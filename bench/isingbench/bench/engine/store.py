@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isingbench.bench.engine.trials import OUTCOME, Outcomes
-from isingbench.datasets.errors import InputError
+from isingbench.datasets._support.errors import InputError
 
 FORMAT = 1
 FILE_NAME = "store.sqlite"

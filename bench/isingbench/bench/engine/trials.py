@@ -9,14 +9,14 @@ from time import perf_counter
 import numpy as np
 from numpy.typing import NDArray
 
+from isingbench.bench.engine.dependencies import module_digest
 from isingbench.bench.engine.jobs import Announce
-from isingbench.bench.engine.shipping import Parcel, open_parcel
-from isingbench.bench.engine.sources import module_digest
+from isingbench.bench.engine.shipping import PickledPlugin, open_parcel
+from isingbench.datasets.draws import Source
 from isingbench.datasets.model import IsingModel
 from isingbench.methods.contract import ContractError, Method, Question
 from isingbench.methods.edge_sets import EdgeSets
 from isingbench.methods.reductions import detect, graph_of
-from isingbench.methods.source import Source
 
 # A trial's score, the changed edges that it names, and how many edges it has wrong; -1 where it names none.
 OUTCOME = np.dtype([("score", "<f8"), ("found", "<i4"), ("wrong", "<i4")])
@@ -39,7 +39,7 @@ def result_key(*inputs: object) -> str:
 class Stream:
     """One method on an endless, numbered series of trials."""
 
-    parcel: Parcel
+    parcel: PickledPlugin
     source: Source
     label: str
     role: str
@@ -107,7 +107,7 @@ def _first_seen(model: IsingModel) -> IsingModel:
 
 @dataclass(frozen=True)
 class CutoffJob:
-    parcel: Parcel
+    parcel: PickledPlugin
     question: Question
 
     @property

@@ -3,7 +3,7 @@
 import numpy as np
 
 from isingbench.datasets import IsingModel
-from isingbench.datasets.samples import Floats, Integers
+from isingbench.datasets._support.arrays import Floats, Integers
 from isingbench.methods import one_sample_locator
 
 _SHARES = 0.5 ** np.arange(1.0, 9.0)[:, None]

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from isingbench.datasets.errors import InputError
+from isingbench.datasets._support.errors import InputError
 from isingbench.datasets.reading.table import Row, Table, find_table
 
 MAX_FILE_BYTES = 2**29

@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from isingbench.datasets.coding import Groups
-from isingbench.datasets.errors import InputError
+from isingbench.datasets._support.arrays import Flags, Integers
+from isingbench.datasets._support.errors import InputError
 from isingbench.datasets.reading.cells import folded, label_of
+from isingbench.datasets.reading.in_memory import Groups
 from isingbench.datasets.reading.items import MISSING, Column, code_items, exclusion, listed, refuse_third_value
 from isingbench.datasets.reading.networks import looks_like_network
 from isingbench.datasets.reading.table import Table
-from isingbench.datasets.samples import Flags, Integers, Samples
+from isingbench.datasets.samples import Samples
 
 
 def read_groups(

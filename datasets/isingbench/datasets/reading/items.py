@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from isingbench.datasets.errors import InputError
+from isingbench.datasets._support.arrays import Integers
+from isingbench.datasets._support.errors import InputError
 from isingbench.datasets.reading.cells import Value, clean, rank, value_of
 from isingbench.datasets.reading.table import Table
-from isingbench.datasets.samples import Integers
 
 MISSING = -1
 _MANY_VALUES = 12  # with fewer, a column may be a rating scale, which must not vanish unasked

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from isingbench.datasets.errors import InputError
+from isingbench.datasets._support.arrays import Floats
+from isingbench.datasets._support.errors import InputError
 from isingbench.datasets.reading.cells import clean, folded, label_of, value_of
 from isingbench.datasets.reading.table import Table
-from isingbench.datasets.samples import Floats
 
 _END_NAMES = [("source", "target"), ("from", "to"), ("i", "j"), ("node1", "node2"), ("u", "v")]
 _WEIGHT_NAMES = ("weight", "coupling", "theta", "value")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from isingbench.datasets.errors import InputError, unknown
+from isingbench.datasets._support.errors import InputError, unknown
 from isingbench.datasets.reading.cells import clean, folded, value_of
 
 Row = tuple[int, Sequence[Any]]  # its line number and its cells

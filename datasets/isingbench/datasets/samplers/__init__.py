@@ -5,11 +5,11 @@ from typing import Protocol
 
 import numpy as np
 
-from isingbench.datasets.compiling import kernel
-from isingbench.datasets.graphs import adjacency, component_labels
-from isingbench.datasets.lanes import GOLDEN, mix
-from isingbench.datasets.samplers import cliques, coupling, forests, tables
-from isingbench.datasets.samples import Floats, Integers, Words
+from isingbench.datasets._support.arrays import Floats, Integers, Words
+from isingbench.datasets._support.compiling import kernel
+from isingbench.datasets._support.graphs import adjacency, component_labels
+from isingbench.datasets._support.lanes import GOLDEN, mix
+from isingbench.datasets.samplers import cftp, cliques, forests, tables
 
 _SMALL = 10  # nodes; up to here a table beats the chains even at high temperature
 
@@ -32,7 +32,7 @@ def samplers_for(edges: Integers, weights: Floats, fields: Floats) -> tuple[Samp
 
     graph = adjacency(p, edges, weights)
     hot = np.ones(len(sizes), bool)
-    hot[labels[coupling.influence(graph) >= 1]] = False
+    hot[labels[cftp.influence(graph) >= 1]] = False
     chained = has_cycle & hot & (sizes > _SMALL)
     members = np.split(np.argsort(labels, kind="stable"), np.cumsum(sizes)[:-1]) if has_cycle.any() else []
     copies: dict[bytes, tuple[Floats, list[Integers]]] = {}
@@ -52,7 +52,7 @@ def samplers_for(edges: Integers, weights: Floats, fields: Floats) -> tuple[Samp
 
     if chained.any():
         nodes = np.flatnonzero(chained[labels])
-        chosen.append(coupling.CouplingSampler(graph[nodes][:, nodes], fields[nodes], nodes))
+        chosen.append(cftp.CftpSampler(graph[nodes][:, nodes], fields[nodes], nodes))
     return tuple(chosen)
 
 

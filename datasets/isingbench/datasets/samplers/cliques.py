@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isingbench.datasets.compiling import kernel
-from isingbench.datasets.graphs import component_labels
-from isingbench.datasets.lanes import GOLDEN, mix, uniform
-from isingbench.datasets.samples import Floats, Integers, Words
+from isingbench.datasets._support.arrays import Floats, Integers, Words
+from isingbench.datasets._support.compiling import kernel
+from isingbench.datasets._support.graphs import component_labels
+from isingbench.datasets._support.lanes import GOLDEN, mix, uniform
 
 MAX_NODES = 1024
 
 
 @dataclass(frozen=True, eq=False)
-class Groups:
+class Partition:
     """Nodes in different groups are joined by `between`. A group has one inner weight and one field."""
 
     members: list[Integers]
@@ -22,21 +22,21 @@ class Groups:
     between: float
 
 
-def find_groups(couplings: Floats, fields: Floats) -> Groups | None:
+def find_groups(couplings: Floats, fields: Floats) -> Partition | None:
     for between in np.unique(couplings[0, 1:])[:2]:  # node 0 meets at most two weights in such a clique
         labels = component_labels(len(fields), np.argwhere(np.triu(couplings != between, 1)))
         members = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
         inner = [couplings[np.ix_(group, group)][np.triu_indices(len(group), 1)] for group in members]
         if all(len(set(weights)) <= 1 for weights in inner) and all(np.ptp(fields[g]) == 0 for g in members):
             inside = [float(weights[0]) if len(weights) else 0.0 for weights in inner]
-            return Groups(members, inside, [float(fields[group[0]]) for group in members], float(between))
+            return Partition(members, inside, [float(fields[group[0]]) for group in members], float(between))
     return None
 
 
 class CliqueSampler:
     """The energy is a term for each group plus between·(Σx)²/2, so only the running count links groups."""
 
-    def __init__(self, groups: Groups, blocks: Integers) -> None:
+    def __init__(self, groups: Partition, blocks: Integers) -> None:
         from scipy.special import gammaln, logsumexp
 
         self._sizes = np.array([len(group) for group in groups.members])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from isingbench.datasets.samples import Floats, Words
+from isingbench.datasets._support.arrays import Floats, Words
 
 
 def logistic_digits(log_odds: Floats) -> Words:

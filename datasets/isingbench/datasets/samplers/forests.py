@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from isingbench.datasets.compiling import kernel
-from isingbench.datasets.graphs import adjacency, component_labels
-from isingbench.datasets.lanes import GOLDEN, WIDTH, Lanes, any_set, load, mix, splat, store, top_bit
+from isingbench.datasets._support.arrays import Floats, Integers, Words
+from isingbench.datasets._support.compiling import kernel
+from isingbench.datasets._support.graphs import adjacency, component_labels
+from isingbench.datasets._support.lanes import GOLDEN, WIDTH, Lanes, any_set, load, mix, splat, store, top_bit
 from isingbench.datasets.samplers.digits import logistic_digits
-from isingbench.datasets.samples import Floats, Integers, Words
 
 _LANE_COUNTERS = GOLDEN * np.arange(1, 3 * WIDTH + 1, dtype=np.uint64)
 _BLOCK = 4  # words flipped together, so that a long path is not one chain of dependent loads

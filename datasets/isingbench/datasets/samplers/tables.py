@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from isingbench.datasets.compiling import kernel
-from isingbench.datasets.lanes import GOLDEN, mix, uniform
-from isingbench.datasets.samples import Floats, Integers, Words
+from isingbench.datasets._support.arrays import Floats, Integers, Words
+from isingbench.datasets._support.compiling import kernel
+from isingbench.datasets._support.lanes import GOLDEN, mix, uniform
 
 MAX_NODES = 22
 

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from isingbench.datasets.coding import as_samples
-from isingbench.datasets.samples import Integers, Samples
-from isingbench.methods.pairs import all_pairs, position
+from isingbench.datasets._support.arrays import Integers
+from isingbench.datasets._support.pairs import all_pairs, position
+from isingbench.datasets.reading.in_memory import as_samples
+from isingbench.datasets.samples import Samples
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isingbench.datasets.compiling import kernel
-from isingbench.datasets.samples import Floats, Integers, Samples, Singles
-from isingbench.methods.pairs import upper
+from isingbench.datasets._support.arrays import Floats, Integers, Singles
+from isingbench.datasets._support.compiling import kernel
+from isingbench.datasets._support.pairs import upper
+from isingbench.datasets.samples import Samples
 from isingbench.methods.solvers.logistic import lasso
 from isingbench.methods.solvers.primitives import VECTOR_MATH
 
@@ -29,9 +30,16 @@ def debiased(x: Samples, fields: bool = True, scale: float = 0.5, relaxed: bool 
     spins = x.by_node()
     expected = np.tanh(weights.astype(np.float32) @ spins + offsets.astype(np.float32)[:, None])
     expected = np.clip(expected, -1 + 1e-6, 1 - 1e-6)
-    residuals, flatness = spins - expected, 1 - expected**2
+    residuals, conditional_variance = spins - expected, 1 - expected**2
     # Where a weight is 0, v is half of node t's residual, and the three sums are matrix products.
-    sums = np.array([residuals @ residuals.T, flatness @ (residuals * spins).T, flatness @ (residuals**2).T], float)
+    sums = np.array(
+        [
+            residuals @ residuals.T,
+            conditional_variance @ (residuals * spins).T,
+            conditional_variance @ (residuals**2).T,
+        ],
+        float,
+    )
     _resum_edges(spins, expected, weights, np.ascontiguousarray(np.argwhere(weights)), sums)
     informed = (sums[1] > 1e-6) & (sums[2] > 1e-9)
     step = np.divide(sums[0], sums[1], out=np.zeros_like(weights), where=informed)
@@ -57,8 +65,8 @@ def _resum_edges(spins: Singles, expected: Singles, weights: Floats, edges: Inte
             a_top, a_bottom = mean_r[i] - tau * x_t[i], 1 - tau * x_t[i] * mean_r[i]
             b_top, b_bottom = mean_t[i] - tau * x_r[i], 1 - tau * x_r[i] * mean_t[i]
             twice_v = x_t[i] - (b_top * a_bottom - tau * a_top * b_bottom) / (a_bottom * b_bottom - tau * a_top * b_top)
-            flatness = 1.0 - 1.0 * mean_r[i] * mean_r[i]
+            conditional_variance = 1.0 - 1.0 * mean_r[i] * mean_r[i]
             score += twice_v * (x_r[i] - mean_r[i])
-            slope += twice_v * x_t[i] * flatness
-            information += twice_v * twice_v * flatness
+            slope += twice_v * x_t[i] * conditional_variance
+            information += twice_v * twice_v * conditional_variance
         sums[0, r, t], sums[1, r, t], sums[2, r, t] = score, slope, information

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isingbench.datasets.errors import InputError
-from isingbench.datasets.graphs import dense_couplings
-from isingbench.datasets.samples import Floats, Integers, Samples
+from isingbench.datasets._support.arrays import Floats, Integers
+from isingbench.datasets._support.errors import InputError
+from isingbench.datasets._support.graphs import dense_couplings
+from isingbench.datasets.samples import Samples
 from isingbench.methods.solvers.primitives import NotConverged, minimise_quadratic
 
 TOLERANCE = 1e-6  # on the gradient

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from isingbench.datasets.compiling import kernel
-from isingbench.datasets.samples import Flags, Floats
+from isingbench.datasets._support.arrays import Flags, Floats
+from isingbench.datasets._support.compiling import kernel
 from isingbench.methods.solvers.primitives import VECTOR_MATH, minimise_quadratic, strongest
 
 _ROUNDS = 10

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isingbench.datasets.samples import Floats, Samples
+from isingbench.datasets._support.arrays import Floats
+from isingbench.datasets.samples import Samples
 from isingbench.methods.solvers.node_fit import NEWTON_STEPS, Workspace, fit_nodes
 from isingbench.methods.solvers.primitives import NotConverged
 
@@ -37,10 +38,10 @@ def lasso_by_ebic(x: Samples, gamma: float, patience: float = 3.0) -> NodeFits:
     """
     moments = x.moments()
     means = moments[-1, :-1]
-    pull = np.abs(moments[:-1, :-1] - np.outer(means, means)) / (2 * np.sqrt(np.maximum(1 - means**2, 1e-12)))
-    np.fill_diagonal(pull, 0)
+    gradient = np.abs(moments[:-1, :-1] - np.outer(means, means)) / (2 * np.sqrt(np.maximum(1 - means**2, 1e-12)))
+    np.fill_diagonal(gradient, 0)
     edge_cost = math.log(x.n) + 2 * gamma * math.log(max(1, x.p - 1))
-    return _fit(x, moments, np.outer(pull.max(axis=1), _PATH), True, len(_PATH), edge_cost, patience * edge_cost)
+    return _fit(x, moments, np.outer(gradient.max(axis=1), _PATH), True, len(_PATH), edge_cost, patience * edge_cost)
 
 
 def _fit(

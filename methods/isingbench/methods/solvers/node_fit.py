@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64
 
-from isingbench.datasets.compiling import kernel
-from isingbench.datasets.samples import Flags, Floats, Integers, Singles
+from isingbench.datasets._support.arrays import Flags, Floats, Integers, Singles
+from isingbench.datasets._support.compiling import kernel
 from isingbench.methods.solvers.primitives import VECTOR_MATH, minimise_quadratic, strongest, vector_exp
 
 TOLERANCE = 1e-6  # on the gradient
 NEWTON_STEPS = 400
+_FACTORS_PER_LOG = 896  # each is at most 2, and 2**896 fits in a float64
 
 # These kernels allocate nothing. Counting references to the workspace's arrays would cost a third of a small fit.
 borrowing = kernel(fastmath=VECTOR_MATH, _nrt=False)
@@ -29,7 +30,7 @@ class Workspace(NamedTuple):
     variables: Integers  # 0, 1, 2, ...
     scales: Floats  # its penalty over λ: 2·sd, or 0 if it is not penalised
     barred: Flags  # from joining the working set
-    pulls: Floats  # the mean of its product with the residuals
+    negative_gradient: Floats  # the mean of its product with the residuals
     # One entry a member of the working set.
     members: Integers
     values: Floats
@@ -51,7 +52,7 @@ class Workspace(NamedTuple):
             variables=np.arange(count),
             scales=scales,
             barred=np.empty(count, np.bool_),
-            pulls=np.empty(room),
+            negative_gradient=np.empty(room),
             members=np.empty(count, np.int64),
             values=np.empty(count),
             slopes=np.empty(count),
@@ -76,9 +77,9 @@ def _evaluate(work: Workspace, node: int, size: int) -> float:
         for i in range(n if value != 0 else 0):
             u[i] += value * column[i]
     loss = 0.0
-    for start in range(0, n, 896):  # one logarithm serves a run of factors, each at most 2
+    for start in range(0, n, _FACTORS_PER_LOG):
         product, part_u, part_residuals, part_target = 1.0, u[start:], residuals[start:], target[start:]
-        for i in range(min(896, n - start)):
+        for i in range(min(_FACTORS_PER_LOG, n - start)):
             margin = 2 * part_u[i] * part_target[i]
             small = vector_exp(-abs(margin) if abs(margin) < 45 else -45.0)
             part_residuals[i] = 2 * part_target[i] * (small if margin > 0 else 1.0) / (1 + small)
@@ -130,10 +131,14 @@ def _admit(work: Workspace, size: int, penalty: float) -> int:
     """Let in the variables that violate their condition most. Returns the new size."""
     excess, p = work.spare[0], len(work.x) - 1
     for j in range(p):
-        excess[j] = 0.0 if work.barred[j] else abs(work.pulls[j]) - penalty * work.scales[j] - TOLERANCE
+        excess[j] = 0.0 if work.barred[j] else abs(work.negative_gradient[j]) - penalty * work.scales[j] - TOLERANCE
     grown = size + strongest(excess, p, max(12, size), work.members[size:])
     for j in range(size, grown):
-        work.values[j], work.slopes[j], work.barred[work.members[j]] = 0.0, -work.pulls[work.members[j]], True
+        work.values[j], work.slopes[j], work.barred[work.members[j]] = (
+            0.0,
+            -work.negative_gradient[work.members[j]],
+            True,
+        )
     return grown
 
 
@@ -175,22 +180,22 @@ def _solve(
 
     The size is -1 if it gets stuck.
     """
-    worst, pulls_are_current = np.inf, True
+    worst, gradient_is_current = np.inf, True
     for _ in range(NEWTON_STEPS):
-        if admitting and pulls_are_current:
+        if admitting and gradient_is_current:
             size = _admit(work, size, penalty)
         before, worst = worst, _violation(work, size, penalty)
         if worst > TOLERANCE:
             if curved != size or worst > 0.05 * before:  # an old Hessian serves while it converges fast
                 _curve(work, size)
                 curved = size
-            loss, pulls_are_current = _step(work, node, size, loss, max(1e-8, 1e-3 * worst)), False
-        elif admitting and not pulls_are_current:
+            loss, gradient_is_current = _step(work, node, size, loss, max(1e-8, 1e-3 * worst)), False
+        elif admitting and not gradient_is_current:
             rounded, residuals = work.singles[0], work.residuals
             for i in range(len(rounded)):
                 rounded[i] = residuals[i]
-            _dots(work.x, work.variables, len(work.x) - 1, rounded, work.pulls)
-            worst, pulls_are_current = np.inf, True
+            _dots(work.x, work.variables, len(work.x) - 1, rounded, work.negative_gradient)
+            worst, gradient_is_current = np.inf, True
         else:
             return size, curved, loss
     return -1, curved, loss
@@ -216,7 +221,7 @@ def _start(work: Workspace, node: int, moments: Floats, fields: bool) -> int:
     mean = moments[p, node] if fields else 0.0
     for j in range(p + 1):
         is_constant = abs(moments[p, j]) == 1
-        work.pulls[j] = moments[node, j] - mean * moments[p, j]
+        work.negative_gradient[j] = moments[node, j] - mean * moments[p, j]
         work.barred[j] = j == node or work.scales[j] == 0
         if fields if j == p else work.scales[j] == 0 and not is_constant:
             work.members[size], work.values[size] = j, math.atanh(mean) if j == p else 0.0

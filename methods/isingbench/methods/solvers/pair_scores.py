@@ -5,9 +5,10 @@ import math
 import numpy as np
 from scipy.special import chdtrc
 
-from isingbench.datasets.compiling import kernel
-from isingbench.datasets.samples import Flags, Floats, Integers, Samples, Singles
-from isingbench.methods.pairs import all_pairs, upper
+from isingbench.datasets._support.arrays import Flags, Floats, Integers, Singles
+from isingbench.datasets._support.compiling import kernel
+from isingbench.datasets._support.pairs import all_pairs, upper
+from isingbench.datasets.samples import Samples
 from isingbench.methods.solvers.logistic import lasso
 from isingbench.methods.solvers.primitives import VECTOR_MATH
 
@@ -35,7 +36,7 @@ class PairScores:
         fit = lasso(Samples.pack(spins.T)[0], relaxed=True, free=1) if apart else lasso(pooled, relaxed=True)
         weights = fit.weights.astype(np.float32)
         expected = np.tanh(weights @ spins[: weights.shape[1]] + fit.fields[:, None].astype(np.float32))
-        self._residuals, self._flatness = self._spins - expected, np.maximum(1 - expected**2, 1e-6)
+        self._residuals, self._conditional_variance = self._spins - expected, np.maximum(1 - expected**2, 1e-6)
         groups = (slice(first.n), slice(first.n, None)) if apart else (slice(None),)
         self._centres = np.array([self._centre(rows) for rows in groups])[[0, -1]]
         self._couplings = upper(weights[:, : first.p] + weights[:, : first.p].T) / 2
@@ -44,8 +45,10 @@ class PairScores:
         self._deflation = math.sqrt(1 - (sizes[::-1] / sizes).sum() / sizes.sum()) if apart else 1.0
 
     def _centre(self, rows: slice) -> Singles:
-        flatness = self._flatness[:, rows]
-        return np.asarray(flatness @ self._spins[:, rows].T / flatness.sum(axis=1, keepdims=True))
+        conditional_variance = self._conditional_variance[:, rows]
+        return np.asarray(
+            conditional_variance @ self._spins[:, rows].T / conditional_variance.sum(axis=1, keepdims=True)
+        )
 
     def observed(self) -> tuple[Floats, Floats]:
         """Each pair's z-score for a difference, and for its pooled coupling."""
@@ -61,7 +64,7 @@ class PairScores:
         size = max(_BLOCK_CELLS // n, min(len(labels), _BLOCK_PAIRS, 2**24 // n), 1)
         rows, totals = np.empty((2, size, n), np.float32), np.empty((3, len(pairs)))
         z = np.empty((len(labels), len(pairs)))
-        fitted = self._spins, self._residuals, self._flatness, self._centres
+        fitted = self._spins, self._residuals, self._conditional_variance, self._centres
         for start in range(0, len(pairs), size):
             block = slice(start, start + size)
             _fill(*fitted, self._sizes[0], pairs[block], start, rows, totals)
@@ -98,7 +101,7 @@ def _trust(means: Floats, sizes: Integers) -> Floats:
 def _fill(
     spins: Singles,
     residuals: Singles,
-    flatness: Singles,
+    conditional_variance: Singles,
     centres: Singles,
     split: int,
     pairs: Integers,
@@ -114,16 +117,16 @@ def _fill(
         for group in range(2):
             low, high = (0, split) if group == 0 else (split, n)
             x_i, x_j, centre_i, centre_j = (spins[i, low:], spins[j, low:], centres[group, j, i], centres[group, i, j])
-            off_i, off_j, flat_i, flat_j = (
+            off_i, off_j, variance_i, variance_j = (
                 residuals[i, low:],
                 residuals[j, low:],
-                flatness[i, low:],
-                flatness[j, low:],
+                conditional_variance[i, low:],
+                conditional_variance[j, low:],
             )
             scores, shares = rows[0, e, low:high], rows[1, e, low:high]
             for r in range(len(scores)):
                 a, b = x_i[r] - centre_i, x_j[r] - centre_j
-                score, share = off_i[r] * b + off_j[r] * a, flat_i[r] * b * b + flat_j[r] * a * a
+                score, share = off_i[r] * b + off_j[r] * a, variance_i[r] * b * b + variance_j[r] * a * a
                 scores[r], shares[r] = score, share
                 total += score
                 information += share

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from isingbench.datasets.compiling import kernel
-from isingbench.datasets.errors import InputError
-from isingbench.datasets.samples import Floats, Integers
+from isingbench.datasets._support.arrays import Floats, Integers
+from isingbench.datasets._support.compiling import kernel
+from isingbench.datasets._support.errors import InputError
 
 # Lets sums be reordered into vectors, and still honours infinities.
 VECTOR_MATH = {"reassoc", "contract", "arcp", "nsz"}

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from isingbench.datasets.graphs import dense_couplings
-from isingbench.datasets.samples import Flags, Floats, Integers, Singles
+from isingbench.datasets._support.arrays import Flags, Floats, Integers, Singles
+from isingbench.datasets._support.graphs import dense_couplings
 from isingbench.methods.solvers.density_ratio import TOLERANCE, DensityRatio, Solution, Unbounded, newton
 from isingbench.methods.solvers.primitives import NotConverged
 

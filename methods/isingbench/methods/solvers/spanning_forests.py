@@ -8,9 +8,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from isingbench.datasets.compiling import kernel
-from isingbench.datasets.lanes import popcount
-from isingbench.datasets.samples import Batch, Counts, Floats, Integers
+from isingbench.datasets._support.arrays import Counts, Floats, Integers
+from isingbench.datasets._support.compiling import kernel
+from isingbench.datasets._support.lanes import popcount
+from isingbench.datasets.samples import Batch
 from isingbench.methods.edge_sets import EdgeSets
 
 _LAST = 2**15 - 1  # above every node number

@@ -1,12 +1,12 @@
-"""The likelihood ratio of "each of many things changed, independently, with a small chance"."""
+"""The likelihood ratio of "each pair changed, independently, with a small prior probability"."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from isingbench.datasets.compiling import kernel
-from isingbench.datasets.samples import Counts, Floats
+from isingbench.datasets._support.arrays import Counts, Floats
+from isingbench.datasets._support.compiling import kernel
 from isingbench.methods.solvers.primitives import VECTOR_MATH, vector_exp
 
 _RUN = 128  # factors under one logarithm
@@ -15,7 +15,10 @@ _LARGE = 5.0  # a log ratio above this gets a logarithm of its own; below, a run
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """Thing e changes with chance π·shares[e], at most 1/2. Its ratio is R = exp(slopes[e]·value − offsets[e])."""
+    """Pair e changes with prior probability π·shares[e], at most 1/2.
+
+    Its likelihood ratio is R = exp(slopes[e]·value − offsets[e]).
+    """
 
     slopes: Floats
     offsets: Floats
@@ -28,7 +31,7 @@ class Terms:
         return cls(first, second, third, chances)
 
     def log_products(self, values: Floats | Counts) -> Floats:
-        """(trials, chances): Σ_e log(1 + π·shares[e]·(R_e − 1)), from (trials, things) values."""
+        """(trials, chances): Σ_e log(1 + π·shares[e]·(R_e − 1)), from (trials, pairs) values."""
         products = np.zeros((len(values), len(self.chances)))
         _log_products(
             np.ascontiguousarray(values, float), self.slopes, self.offsets, self.shares, self.chances, products
@@ -42,7 +45,7 @@ def shrinking(most: float, least: float, ratio: float = 2.0) -> Floats:
 
 
 def log_mean_exp(values: Floats) -> Floats:
-    """Of each row."""
+    """log(mean(exp(values))) of each row."""
     return np.asarray(np.logaddexp.reduce(values, axis=1) - math.log(values.shape[1]))
 
 

@@ -1,0 +1,127 @@
+"""Commands for a user's own data."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from isingbench.bench.commands.registries import parse_settings
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
+_columns = click.option("--columns", multiple=True, metavar="A,B,C", help="Use only these items.")
+_exclude = click.option("--exclude", multiple=True, metavar="A,B,C", help="Leave these columns out.")
+_by = click.option("--by", metavar="COLUMN", help="The column that names each row's group.")
+_level = click.option("--level", type=_SHARE, default=0.05, show_default=True)
+_seed = click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, for programs.")
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=_FILE)
+@_by
+@click.option("--groups", nargs=2, metavar="FIRST SECOND", help="Which two groups of --by to compare.")
+@click.option("--paired", metavar="ID", help="The column that names each row's subject, for repeated measures.")
+@click.option("--reference", type=_FILE, help="An edge list or matrix to test one file against.")
+@click.option("--coding", type=click.Choice(["pm1", "01"]), help="Whether its weights multiply ±1 or 0/1.")
+@click.option("--weight", type=float, help="One weight for all edges of a reference that has none.")
+@_columns
+@_exclude
+@click.option("--sheet", help="The sheet to read, in a workbook with several.")
+@click.option("--method", help="Any method or plugin.  [default: pooled_score, or mixture with --reference]")
+@click.option("--option", "options", multiple=True, metavar="NAME=VALUE", help="An option of the method.")
+@click.option("--resamples", type=click.IntRange(1), default=999, show_default=True)
+@click.option("--permute", is_flag=True, help="Take the p-value from permutation, whatever the method.")
+@_level
+@_seed
+@_json
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Write a page and CSV tables here.")
+def test(files: tuple[Path, ...], **given: Any) -> None:
+    """Did the network change, and where?
+
+    \b
+    isingbench test A B
+    isingbench test FILE --by COLUMN
+    isingbench test FILE --reference EDGES --coding pm1
+    """
+    by, reference, out = given["by"], given["reference"], given["out"]
+    if len(files) + bool(by) + bool(reference) != 2:
+        raise click.UsageError("Give two files, or one file with either --by COLUMN or --reference EDGES.")
+    for option, needed in {"groups": "by", "coding": "reference", "weight": "reference"}.items():
+        if given[option] is not None and not given[needed]:
+            raise click.UsageError(f"--{option} goes with --{needed}.")
+    if reference and given["paired"]:
+        raise click.UsageError("--paired needs two groups. A reference is tested on independent rows.")
+
+    from isingbench.bench.own_data.analysis import Analysis, refuse_overwriting, variable_names
+    from isingbench.datasets.reading.files import read_table
+    from isingbench.datasets.reading.groups import read_groups
+    from isingbench.datasets.reading.networks import read_network
+    from isingbench.methods.registry import find_method
+
+    name = given["method"] or ("mixture" if reference else "pooled_score")
+    method = find_method(name, **parse_settings(given["options"]))
+    if out:
+        refuse_overwriting(out, [*files, *filter(None, [reference])])
+    tables = [read_table(path, given["sheet"]) for path in files]
+    groups = read_groups(tables, by, given["groups"] or (), given["paired"], given["columns"], given["exclude"])
+    network = reference and read_network(
+        read_table(reference), variable_names(groups), given["coding"], given["weight"]
+    )
+    analysis = Analysis(groups, network)
+    verdict = analysis.verdict(method, given["seed"], given["resamples"], given["level"], given["permute"])
+    click.echo(verdict.as_json() if given["as_json"] else verdict.as_text())
+    if out:
+        click.echo(f"The page is {analysis.write(verdict, out)}", err=given["as_json"])
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("source")
+@click.argument("parameters", nargs=-1, type=click.UNPROCESSED)
+@click.option("--s", "-s", "sizes", type=click.IntRange(1), multiple=True, required=True, help="Changed edges.")
+@click.option("--change", type=click.Choice(["delete", "add", "rewire"]), help="[default: delete]")
+@_level
+@click.option("--power", type=_SHARE, default=0.8, show_default=True)
+@click.option("--method", "methods", multiple=True, default=["pooled_score"], show_default=True)
+@click.option("--known", is_flag=True, help="Plan for one group against a known model, not for two groups.")
+@_by
+@click.option("--group", help="The group of --by to fit.  [default: the first]")
+@_columns
+@_exclude
+@click.option("--trials", type=click.IntRange(40), default=400, show_default=True)
+@click.option("--n-max", type=click.IntRange(2), default=20_000, show_default=True)
+@_seed
+@_json
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="results/plan", show_default=True)
+@click.option("--jobs", type=click.IntRange(1), help="Worker processes.  [default: every core]")
+def plan(source: str, parameters: tuple[str, ...], **given: Any) -> None:
+    """How many rows per group do I need?
+
+    SOURCE is a file of pilot data or a dataset's name. PARAMETERS are the dataset's own, such as: p=40 d=3
+    """
+    from isingbench.bench.own_data.fitted import read_pilot
+    from isingbench.bench.own_data.planning import plan_study, power_curve
+    from isingbench.reports.summaries import plan_summary
+
+    dataset = {"use": source, "s": list(given["sizes"]), "change": given["change"], "known": given["known"]}
+    selection, notes = {name: given[name] for name in ("by", "group", "columns", "exclude")}, []
+    if Path(source).is_file() or (Path(source).suffix and ":" not in source):
+        pilot = read_pilot(source, **selection)
+        notes = [f"Fitted a network to {pilot.samples[0].n} rows of {pilot.labels[0]}.", *pilot.notes]
+        dataset |= {"use": "fitted", "file": source}
+    dataset |= {name: value for name, value in selection.items() if value} | parse_settings(parameters)
+    settings = {name: given[name] for name in ("methods", "level", "power", "trials", "n_max", "seed", "out", "jobs")}
+    results = plan_study(dataset, **settings)
+    needs, curve = results.complexity[["method", "s", "n", "n_low", "n_high", "status"]], power_curve(results)
+    if given["as_json"]:
+        tables = {
+            name: json.loads(table.to_json(orient="records"))
+            for name, table in {"needs": needs, "curve": curve}.items()
+        }
+        click.echo(json.dumps({"level": given["level"], "power": given["power"], **tables, "notes": notes}))
+    else:
+        summary = plan_summary(needs, curve, given["level"], given["power"])
+        click.echo("\n".join([*notes, summary, f"\nThe page is {results.page}"]))
+    if len(results.failures):
+        raise SystemExit(1)

@@ -1,0 +1,109 @@
+"""Getting results: from the store if they are there, from the pool if not."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+from numpy.typing import NDArray
+
+from isingbench.bench.engine.jobs import Failure, Job, Skip
+from isingbench.bench.engine.pools import Pool
+from isingbench.bench.engine.progress import Progress
+from isingbench.bench.engine.store import Store
+from isingbench.bench.engine.trials import Stream, TrialsJob
+from isingbench.methods.contract import NotApplicable
+
+T = TypeVar("T")
+
+
+class StoredJob(Job, Protocol):
+    """A job whose result, plain JSON, is kept under its key."""
+
+    @property
+    def key(self) -> str: ...
+
+
+@dataclass
+class CellFailed(Exception):
+    failure: Failure
+    stream: Stream | None  # to replay the trial from
+
+
+async def together(awaitables: Iterable[Awaitable[T]]) -> list[T]:
+    """All the results; or, once all have ended, the first error in order, whichever came first in time."""
+    results = await asyncio.gather(*awaitables, return_exceptions=True)
+    errors = [result for result in results if isinstance(result, BaseException)]
+    for error in sorted(errors, key=lambda each: isinstance(each, CellFailed | NotApplicable)):
+        raise error
+    return results  # type: ignore[return-value]
+
+
+class Dispatcher:
+    def __init__(self, store: Store, pool: Pool, progress: Progress) -> None:
+        self._store, self._pool, self._progress = store, pool, progress
+        self.size = pool.size
+        self._slots = asyncio.Semaphore(pool.size + 1)  # one more keeps a job waiting for the next free worker
+        self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._setbacks: dict[str, Failure | Skip] = {}  # for this run only: the next one tries again
+
+    async def outcomes(self, streams: Sequence[Stream], count: int, column: str) -> list[NDArray[Any]]:
+        """One field of the first `count` outcomes of each stream."""
+        await self._complete(streams[0], 1)  # a method that always hangs then does so once, not once a stream
+        await together(self._complete(stream, count) for stream in streams)
+        return [self._store.load(stream.key, count, column) for stream in streams]
+
+    async def answer(self, job: StoredJob, stream: Stream | None = None) -> Any:
+        key = job.key
+        async with self._locks[key]:
+            if key not in self._setbacks and self._store.answer(key) is None:
+                async with self._slots:
+                    result = await self._run(job)
+                if isinstance(result, Failure | Skip):
+                    self._setbacks[key] = result
+                else:
+                    self._store.add_answer(key, result)
+        self._raise_setback(key, stream)
+        return self._store.answer(key)
+
+    async def _run(self, job: Job) -> Any:
+        return await asyncio.wrap_future(self._pool.submit(job))
+
+    def _raise_setback(self, key: str, stream: Stream | None, below: int | None = None) -> None:
+        setback = self._setbacks.get(key)
+        if isinstance(setback, Skip):
+            raise NotApplicable(setback.reason)
+        if setback is not None and (below is None or setback.trials.start < below):
+            raise CellFailed(setback, stream)
+
+    async def _complete(self, stream: Stream, count: int) -> None:
+        async with self._locks[stream.key]:
+            self._raise_setback(stream.key, stream, count)
+            if gaps := self._store.missing(stream.key, count):
+                self._store.describe(stream.key, stream.description)
+                await together(self._fill(stream, gap) for gap in gaps)
+            self._raise_setback(stream.key, stream, count)
+
+    async def _fill(self, stream: Stream, trials: range) -> None:
+        async with self._slots:
+            if self._is_futile(stream, trials.start):
+                return
+            result = await self._run(TrialsJob(stream, trials))
+            if isinstance(result, Failure) and len(result.trials) > 1:
+                narrowed = await self._run(TrialsJob(stream, result.trials, singly=True))
+                result = narrowed if isinstance(narrowed, Failure) else result
+        if isinstance(result, Failure | Skip):
+            if not self._is_futile(stream, trials.start):
+                self._setbacks[stream.key] = result
+            return
+        self._store.add(stream.key, trials.start, result)
+        self._progress.advance(len(result))
+        rest = trials[len(result) :]
+        halves = (rest[: len(rest) // 2], rest[len(rest) // 2 :]) if len(rest) > len(result) // 2 else (rest,)
+        await together(self._fill(stream, half) for half in halves if half)
+
+    def _is_futile(self, stream: Stream, trial: int) -> bool:
+        """Earlier trials still run after a failure, so the one reported is the same for any number of workers."""
+        setback = self._setbacks.get(stream.key)
+        return isinstance(setback, Skip) or (setback is not None and setback.trials.start <= trial)

@@ -1,0 +1,41 @@
+"""How often each item occurs, and whether that differs: reported apart from the edges."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from isingbench.datasets._support.arrays import Floats
+from isingbench.datasets.reading.in_memory import Groups
+
+
+def prevalence_table(groups: Groups, names: list[str], level: float, reference: Floats | None = None) -> pd.DataFrame:
+    """One row an item. `first` is the first group's share, or the reference's. Bonferroni-adjusted."""
+    sizes = np.array([[x.n] for x in groups.samples])
+    shares = np.array([(1 + x.batch().sums()[0] / x.n) / 2 for x in groups.samples])
+    if len(shares) == 1 and reference is None:
+        return pd.DataFrame({"item": names, "second": shares[0]})
+    padded = (shares * sizes + 1) / (sizes + 2)  # one row of each value more, so that no variance is 0
+    variance = (padded * (1 - padded) / (sizes + 2)).sum(axis=0)
+    if reference is not None:
+        variance = np.maximum(variance, reference * (1 - reference) / sizes[0])
+    elif groups.subjects is not None:
+        variance = _by_subject(groups, shares) + (1 / sizes**2).sum()
+    first = shares[0] if reference is None else reference
+    change, error = shares[-1] - first, np.sqrt(variance)
+    half_width = -ndtri(level / (2 * len(names))) * error
+    adjusted = np.minimum(1, 2 * len(names) * ndtr(-np.abs(change) / error))
+    columns = {
+        "first": first,
+        "second": shares[-1],
+        "change": change,
+        "low": change - half_width,
+        "high": change + half_width,
+    }
+    return pd.DataFrame({"item": names, **columns, "adjusted": adjusted, "selected": adjusted <= level})
+
+
+def _by_subject(groups: Groups, shares: Floats) -> Floats:
+    assert groups.subjects is not None
+    parts = zip(groups.samples, shares, (-1, 1), strict=True)
+    errors = np.vstack([sign * ((np.asarray(x) > 0) - share) / x.n for x, share, sign in parts])
+    return np.array([(np.bincount(groups.subjects, column) ** 2).sum() for column in errors.T])

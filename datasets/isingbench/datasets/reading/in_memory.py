@@ -1,0 +1,80 @@
+"""Turning the data that callers hold into packed samples."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isingbench.datasets._support.arrays import Integers
+from isingbench.datasets._support.errors import InputError
+from isingbench.datasets.samples import SAW_MINUS_ONE, SAW_OTHER, SAW_ZERO, Samples
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    samples: tuple[Samples, ...]  # with the same columns in the same order
+    labels: tuple[str, ...]
+    subjects: Integers | None = None  # a code from 0 for each row's subject, group after group
+    notes: tuple[str, ...] = ()  # how values were read, and what was set aside
+
+
+def as_groups(data: dict[str, Any], **selection: Any) -> Groups:
+    """Labelled `Samples`, arrays or DataFrames as groups. `selection` goes to `read_groups`."""
+    if not any(hasattr(each, "columns") for each in data.values()) and not any(selection.values()):
+        first, *others = (as_samples(each, label) for label, each in data.items())
+        return Groups((first, *(aligned(other, first.p, first.names) for other in others)), tuple(data))
+
+    import pandas as pd
+
+    from isingbench.datasets.reading.groups import read_groups
+    from isingbench.datasets.reading.table import Table
+
+    tables = [
+        Table.of(pd.DataFrame(np.asarray(each), columns=each.names) if isinstance(each, Samples) else each, label)
+        for label, each in data.items()
+    ]
+    return read_groups(tables, **selection)
+
+
+def as_samples(data: Any, label: str = "x") -> Samples:
+    """`Samples`, or an array or DataFrame whose every column is an item and whose every row is complete."""
+    if isinstance(data, Samples):
+        return data
+    if hasattr(data, "columns"):
+        samples = as_groups({label: data}, columns=[str(name) for name in data.columns]).samples[0]
+        if samples.n < len(data):
+            raise InputError(f"{label} has {len(data) - samples.n} row(s) with missing values. Drop them first.")
+        return samples
+    values = np.asarray(data)
+    if values.ndim != 2 or not values.size:
+        raise InputError(f"{label} must have rows and columns, but has shape {values.shape}.")
+    if values.dtype.kind not in "biuf":
+        raise InputError(f"{label} holds {values.dtype}. Code it as ±1, 0/1 or boolean, or pass a DataFrame.")
+    if np.ma.is_masked(data):
+        raise InputError(f"{label} has masked values. Drop those rows first.")
+    samples, seen = Samples.pack(_compilable(values))
+    if seen & SAW_OTHER:
+        row, column = np.argwhere(~np.isin(values, (-1, 0, 1)))[0]
+        raise InputError(f"{label}[{row}, {column}] is {values[row, column]}. Code data as ±1, 0/1 or boolean.")
+    if seen & SAW_MINUS_ONE and seen & SAW_ZERO:
+        raise InputError(f"{label} holds -1, 0 and 1. Code data as ±1 or as 0/1, not both.")
+    return samples
+
+
+def _compilable(values: NDArray[Any]) -> NDArray[Any]:
+    if values.dtype == bool:
+        return values.view(np.int8)
+    return values if values.dtype.isnative and values.dtype.char not in "eg" else values.astype(np.float64)
+
+
+def aligned(samples: Samples, p: int, names: tuple[str, ...] | None) -> Samples:
+    """The samples with p columns in the order of `names`. Without names on both sides, by position."""
+    if names is not None and samples.names is not None and samples.names != names:
+        if odd := sorted(set(names) ^ set(samples.names)):
+            raise InputError(f"The columns do not match: {', '.join(odd)} are on one side only.")
+        position = {name: at for at, name in enumerate(samples.names)}
+        return Samples(samples.words.take([position[name] for name in names], axis=1), samples.n, names)
+    if samples.p != p:
+        raise InputError(f"The columns do not match: one side has {p} variables and the other {samples.p}.")
+    return samples

@@ -1,0 +1,128 @@
+"""A study's page, with its figures and its LaTeX leaderboard."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from isingbench.reports.files import PAGE, ResultSet, write_file
+from isingbench.reports.pages.html import render
+from isingbench.reports.ranking import GIVEN, answers, headline
+from isingbench.reports.scenarios import PROBLEMS, TARGETS, brief, scenario_columns
+from isingbench.reports.summaries import leaderboard_latex
+
+if TYPE_CHECKING:
+    from isingbench.reports.plots.sections import Section
+
+LEADERBOARD = "leaderboard.tex"
+_DRAWN = ".drawn.json"
+_TABLES = {"complexity": "Rows needed", "risk": "Risk", "limits": "Limits", "speed": "Speed", "hessian": "Hessian"}
+_LEFT_OUT = ["cutoff", "type1_low", "type1_high", "type2_low", "type2_high"]
+_MOST_ROWS = 5000
+_RULE_ORDER = ("level", "best", "published", "none")
+
+
+def draw_report(results: ResultSet, folder: Path, reuse: bool = False) -> Path:
+    """Write the page and its files into `folder`. With `reuse`, not if they already show these results."""
+    record = folder / "figures" / _DRAWN
+    before = json.loads(record.read_bytes()) if record.exists() else {"digest": None, "files": []}
+    digest = _digest(results)
+    if reuse and before["digest"] == digest and all((folder / name).exists() for name in before["files"]):
+        return folder / PAGE
+
+    from isingbench.reports.plots.sections import draw_sections  # matplotlib is slow to import
+
+    sections = draw_sections(results)
+    names = _figure_names(sections)
+    files: dict[str, str | bytes] = {PAGE: render("study.html", sections=sections, names=names, **_contents(results))}
+    if latex := leaderboard_latex(results):
+        files[LEADERBOARD] = latex
+    for section in sections:
+        for picture, name in zip(section.pictures, names[section.name], strict=True):
+            files |= {f"{name}.pdf": picture.pdf, f"{name}.svg": picture.svg}
+    record.parent.mkdir(exist_ok=True)
+    write_file(record, json.dumps({"digest": None, "files": [*dict.fromkeys([*before["files"], *files])]}))
+    for name, content in files.items():
+        write_file(folder / name, content)
+    for name in set(before["files"]) - set(files):
+        if (folder / name).resolve().parent in (folder.resolve(), record.parent.resolve()):
+            (folder / name).unlink(missing_ok=True)
+    write_file(record, json.dumps({"digest": digest, "files": list(files)}))
+    return folder / PAGE
+
+
+def _digest(results: ResultSet) -> str:
+    parts = [json.dumps(results.manifest), *(table.to_csv() for table in results.tables.values())]
+    return hashlib.sha256("".join(parts).encode()).hexdigest()
+
+
+def _figure_names(sections: "list[Section]") -> dict[str, list[str]]:
+    def slug(title: str) -> str:
+        return "-".join(re.findall(r"[a-z0-9_]+", re.sub(r"\(.*\)", "", title.lower())))[:60]
+
+    return {
+        section.name: [
+            f"figures/{section.name}-{at:02}-{slug(picture.title)}" for at, picture in enumerate(section.pictures, 1)
+        ]
+        for section in sections
+    }
+
+
+def _contents(results: ResultSet) -> dict[str, Any]:
+    manifest, found = results.manifest, answers(results)
+    power = results.power
+    rankings = [
+        {
+            "problem": f"{PROBLEMS[problem].capitalize()} ({problem})",
+            "target": f"power {power:g}" if power else f"risk {TARGETS[problem]:g}",
+            "rule": rule,
+            "headline": headline(own),
+            "groups": {GIVEN[given]: [a for a in own if a.key["given"] == given] for given in GIVEN},
+        }
+        for problem in PROBLEMS
+        for rule in _RULE_ORDER
+        if (own := [a for a in found if (a.key["problem"], a.key["rule"]) == (problem, rule)])
+    ]
+    measured = [results.tables[name] for name in ("risk", "complexity", "speed") if len(results.tables[name])]
+    every = pd.concat([table[["method", "problem", "given", "status"]] for table in measured] or [pd.DataFrame()])
+    failures = results.tables["failures"]
+    return {
+        "manifest": manifest,
+        "runs": manifest.get("merged", [manifest]),
+        "searched": not results.tables["complexity"].empty,
+        "rankings": rankings,
+        "methods": [_about(label, about, every) for label, about in manifest["methods"].items() if len(every)],
+        "failures": [
+            row.fillna("").to_dict() | {"scenario": brief({k: row[k] for k in scenario_columns(failures)}, failures)}
+            for _, row in failures.iterrows()
+        ],
+        "tables": [
+            {"name": name, "heading": heading, "rows": _for_reading(table), "total": len(table)}
+            for name, heading in _TABLES.items()
+            if len(table := results.tables[name])
+        ],
+    }
+
+
+def _about(label: str, about: dict[str, str], every: pd.DataFrame) -> dict[str, Any]:
+    own = every[every["method"] == label]
+    skipped = own["status"].str.startswith("skipped")
+    reasons = own[skipped].drop_duplicates(["problem", "status"])
+    return {
+        "label": label,
+        "summary": about["summary"],
+        "options": about["options"],
+        "given": "; ".join(own["given"][~skipped].unique()),
+        "skipped": [f"{row['problem']}: {row['status'].removeprefix('skipped: ')}" for _, row in reasons.iterrows()],
+    }
+
+
+def _for_reading(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.drop(columns=_LEFT_OUT, errors="ignore").head(_MOST_ROWS)
+    table = table if table["tolerance"].any() else table.drop(columns="tolerance")
+    if "status" in table:
+        table["status"] = table["status"].str.partition(":")[0]  # the reasons stand once, above
+    return table.dropna(axis=1, how="all")
