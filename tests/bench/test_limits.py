@@ -8,7 +8,6 @@ from isingbench.bench import limits, run_study
 from isingbench.bench.estimators.hessian import hessian_extremes
 from isingbench.datasets import InputError, IsingModel, build_family, build_scenario
 from isingbench.datasets._support.pairs import all_pairs, position
-from isingbench.datasets.changes._edits import differing_edges
 
 
 @pytest.mark.parametrize(
@@ -35,8 +34,8 @@ def test_minimax_risks(s, n, risk):
     ("name", "settings", "s"), [("triangles", {"p": 9}, 2), ("planted_cliques", {"p": 8, "d": 3}, 6)]
 )
 def test_bayes_matches_brute_force(name, settings, s):
-    widget = build_family(name, alpha=0.25, **settings)
-    scenario = build_scenario(widget, s)
+    scenario = build_scenario(build_family(name, alpha=0.25, **settings), s)
+    widget = scenario.ensemble.widget
     before, after = (np.kron(*[enumerate_states(model)[1]] * 2) for model in (widget.before, widget.after))  # two rows
     copies, changed = scenario.ensemble.copies, scenario.ensemble.changed
 
@@ -88,6 +87,6 @@ def test_hessian_extremes_match_the_whole_covariance(name, settings):
     changed: IsingModel = scenario.alternatives["random"]
     states, chances = enumerate_states(changed)
     hessian = np.cov(states[:, all_pairs(changed.p)].prod(axis=2).T, aweights=chances, ddof=0)
-    own = position(changed.p, differing_edges(scenario.model, changed))
+    own = position(changed.p, scenario.changed_pairs)
     expected = np.linalg.eigvalsh(hessian)[-1], np.linalg.eigvalsh(hessian[np.ix_(own, own)])[0]
-    assert tuple(hessian_extremes(widget, scenario).values()) == pytest.approx(expected)
+    assert tuple(hessian_extremes(scenario).values()) == pytest.approx(expected)

@@ -95,8 +95,8 @@ def test_cutoffs_by_hand():
 
 
 def test_a_paired_difference_needs_more_than_a_few_trials():
-    assert paired_difference(np.zeros(2), np.ones(2)).high > 0
-    assert paired_difference(np.zeros(30), np.ones(30)).high < 0
+    assert paired_difference([np.zeros(2)], [np.ones(2)]).high > 0
+    assert paired_difference([np.zeros(30)], [np.ones(30)]).high < 0
 
 
 def test_t_p_is_blind_to_additions_in_a_forest_and_tolerance_costs_rows():

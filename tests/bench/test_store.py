@@ -155,7 +155,7 @@ def contents(folder):
 def test_a_newer_store_is_refused_and_left_untouched(tmp_path, cli):
     run_study(small_study(), tmp_path / "out", draw=False)
     with closing(sqlite3.connect(tmp_path / "out/store.sqlite")) as store:
-        store.execute("PRAGMA user_version = 2")
+        store.execute("PRAGMA user_version = 3")
     before = contents(tmp_path)
     with pytest.raises(InputError, match="newer isingbench"):
         run_study(small_study(), tmp_path / "out")
@@ -185,6 +185,30 @@ def test_a_folder_of_format_1_still_opens(tmp_path, cli):
         quantiles = [sorted(store.load(key, 60, "score"))[57] for key in keys]
     cutoff = pd.read_csv(folder / "risk.csv").query("method == 't_p' and rule == 'level' and n == 40")["cutoff"]
     assert cutoff.item() == pytest.approx(min(quantiles))
+
+
+def test_a_folder_of_format_1_is_extended_and_its_risks_come_out_the_same(tmp_path):
+    folder = shutil.copytree(DATA / "format_1", tmp_path / "old")
+
+    def stored():
+        with closing(sqlite3.connect(folder / "store.sqlite")) as store:
+            outcomes = set(store.execute("SELECT key, start, stop, records FROM outcomes"))
+            return store.execute("PRAGMA user_version").fetchone()[0], outcomes
+
+    old, (version, before) = pd.read_csv(folder / "risk.csv"), stored()
+    run_study(small_study(methods=["t_p", "chow_liu", "mixture"], recovery={"n": 40}), folder, draw=False)
+    new = pd.read_csv(folder / "risk.csv").query("method != 'mixture'").reset_index()
+    pd.testing.assert_frame_equal(new[old.columns], old, atol=1e-7)
+    assert (version, stored()[0]) == (1, 2)
+    assert before < stored()[1]
+
+
+def test_a_failed_trial_of_format_1_replays():
+    from isingbench.bench.replaying import replay
+    from isingbench.methods import one_sample_test
+
+    assert replay(DATA / "format_1.trial")["score"] == pytest.approx([-124 / 30])  # what the release gave
+    assert replay(DATA / "format_1.trial", one_sample_test(lambda model, x: len(x)))["score"].tolist() == [30]
 
 
 def test_a_notebooks_object_is_rerun_when_a_module_that_it_uses_is_reloaded(tmp_path):

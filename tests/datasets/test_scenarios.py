@@ -121,16 +121,16 @@ def test_a_plugin_dataset_needs_only_return_a_model():
     ],
 )
 def test_widget_divergences(name, parameters, chi_square, kl, edges):
-    widget = build_family(name, **parameters)
+    widget = (family := build_family(name, **parameters)).widget
     before, after = (enumerate_states(model)[1] for model in (widget.before, widget.after))
     assert widget.block.chi_square == pytest.approx(chi_square, rel=1e-6) == (after**2 / before).sum() - 1
     assert widget.block.kl == pytest.approx(kl, rel=1e-6) == after @ np.log(after / before)
-    scenario = build_scenario(widget, edges + 1)
+    scenario = build_scenario(family, edges + 1)
     assert len(edge_set(scenario.model.edges) ^ edge_set(scenario.alternatives["random"].edges)) == 2 * edges
 
 
 def test_a_large_cold_widget_is_sampled_at_its_own_likelihood_ratio():
-    widget = build_family("emmentaler", p=40, d=39, ell=3, alpha=0.05, beta=0.04)
+    widget = build_family("emmentaler", p=40, d=39, ell=3, alpha=0.05, beta=0.04).widget
     x = np.asarray(widget.before.sample(200_000, rng=0))
     inner = (x.reshape(len(x), 10, 4).sum(axis=2) ** 2).sum(axis=1)
     top = (inner == 160).mean()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from oracles import edge_set, most_rejections
 
-from isingbench.datasets import InputError, IsingModel, build_family, build_scenario
+from isingbench.datasets import Data, InputError, IsingModel, build_family, build_scenario
 from isingbench.methods import (
     METHODS,
     Evidence,
@@ -16,7 +16,6 @@ from isingbench.methods import (
 )
 from isingbench.methods.checks import CHECKS, CheckFailed
 from isingbench.methods.reductions import detect
-from isingbench.methods.registry import BUILTINS
 
 MODEL = IsingModel(5, [(0, 1), (1, 2), (3, 4)], 0.6)
 ROWS = MODEL.sample_trials(30, 0, range(2))
@@ -29,7 +28,7 @@ VARIANTS = [
 
 
 @pytest.mark.parametrize("check", CHECKS)
-@pytest.mark.parametrize(("name", "options"), [*((name, {}) for name in BUILTINS), *VARIANTS], ids=str)
+@pytest.mark.parametrize(("name", "options"), [*((name, {}) for name in METHODS.builtins), *VARIANTS], ids=str)
 def test_built_ins_keep_the_contract(name, options, check):
     assert CHECKS[check](METHODS.find(name).using(**options)) is None
 
@@ -90,14 +89,14 @@ def test_each_check_catches_its_fault(function, check):
 )
 def test_a_bad_answer_is_named(decorator, answer, message):
     with pytest.raises(InputError, match=message):
-        detect(decorator(lambda model, x: answer), MODEL, ROWS, [0, 1])
+        detect(decorator(lambda model, x: answer), MODEL, Data((ROWS,)), [0, 1])
 
 
 def test_a_learner_locates_by_difference_and_tests_by_counting():
     method = learner(lambda x: {(1, 0), (0, 1), (2, 4)})
-    scores, edges = detect(method, MODEL, ROWS.__class__(ROWS.words[:1], 30), [0])
-    assert (scores.tolist(), edge_set(edges.pairs())) == ([3], {(1, 2), (3, 4), (2, 4)})
-    assert detect(method, ROWS, ROWS, [0, 1])[0].tolist() == [0, 0]
+    found = detect(method, MODEL, Data((ROWS,)), [0, 1]).trial(1)
+    assert ([found.score], edge_set(found.edges)) == ([3], {(1, 2), (3, 4), (2, 4)})
+    assert detect(method, None, Data((ROWS, ROWS)), [0, 1]).score.tolist() == [0, 0]
 
 
 def test_a_plain_function_gets_read_only_floats_and_its_own_generator():
@@ -107,7 +106,7 @@ def test_a_plain_function_gets_read_only_floats_and_its_own_generator():
         return scale * rng.random()
 
     expected = [2 * np.random.default_rng(seed).random() for seed in (7, 8)]
-    assert detect(spy.using(scale=2), ROWS, ROWS, [7, 8])[0].tolist() == expected
+    assert detect(spy.using(scale=2), None, Data((ROWS, ROWS)), [7, 8]).score.tolist() == expected
 
 
 def test_mistakes_in_a_call_are_named():

@@ -1,18 +1,17 @@
 """A result folder. This is where the harness hands its tables to the reports."""
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
 from filelock import FileLock, Timeout
 
 from isingbench.bench.engine.store import FILE_NAME, check_format, refuse_newer
 from isingbench.datasets._support.errors import InputError
-from isingbench.reports import ReportError, draw_report, read_results, write_results
-from isingbench.reports.files import MANIFEST, PAGE, TABLES, read_manifest
+from isingbench.reports import ReportError, Results, draw_report, read_results, write_results
+from isingbench.reports.files import MANIFEST, PAGE, read_manifest
+from isingbench.reports.schema import TABLES
 
 _LOCK = ".lock"
 
@@ -43,8 +42,8 @@ def claimed(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def publish(folder: Path, tables: Mapping[str, pd.DataFrame], manifest: dict[str, Any], draw: bool) -> Path | None:
-    write_results(folder, tables, manifest)
+def publish(folder: Path, results: Results, draw: bool) -> Path | None:
+    write_results(folder, results)
     return draw_report(read_results([folder]), folder, reuse=True) if draw else None
 
 
@@ -61,5 +60,5 @@ def redraw(folders: Sequence[Path], out: Path) -> Path:
         raise InputError(str(error)) from error
     with claimed(out):
         if not in_place:
-            write_results(out, results.tables, results.manifest)
+            write_results(out, results)
         return draw_report(results, out)

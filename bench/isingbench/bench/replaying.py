@@ -1,16 +1,24 @@
 """Keeping a failed trial, and running it again in this process."""
 
+import io
 import pickle
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
+from isingbench import datasets, methods
 from isingbench.bench.cells import Cell
-from isingbench.bench.engine.shipping import open_parcel
-from isingbench.bench.engine.trials import Outcomes, score_trials
-from isingbench.bench.results import Row
+from isingbench.bench.engine.outcomes import Columns, run_trials
+from isingbench.bench.engine.shipping import PickledPlugin, unpickled
+from isingbench.bench.engine.trials import Stream
+from isingbench.bench.metrics import METRICS
 from isingbench.datasets._support.errors import InputError
+from isingbench.datasets._support.plugins import Registry
+from isingbench.datasets.draws import Draws
 from isingbench.methods import METHODS, Method
+from isingbench.reports.schema import Row
 
 
 def failure_rows(cells: Sequence[Cell], folder: Path | None) -> list[Row]:
@@ -21,12 +29,13 @@ def failure_rows(cells: Sequence[Cell], folder: Path | None) -> list[Row]:
     for cell in cells:
         if cell.failure is None:
             continue
-        failure, stream, contest = cell.failure.failure, cell.failure.stream, cell.contest
-        row = {**contest.case.columns, "problem": contest.problem, "method": contest.entrant.label}
+        failure, stream, experiment = cell.failure.failure, cell.failure.stream, cell.experiment
+        row = {**experiment.scenario.columns, "problem": experiment.problem, "method": experiment.spec.label}
         row |= {"error": failure.error, "traceback": failure.traceback, "replay": ""}
+        row |= experiment.scenario.basis(experiment.spec.trials)
         if stream is not None:
             trials = failure.trials or range(1)
-            row |= {"n": stream.source.n, "trial": trials.start}
+            row |= {"n": stream.draws.n, "trial": trials.start}
             if folder is not None:
                 path = folder / "failures" / f"{stream.key[:12]}.trial"
                 path.parent.mkdir(exist_ok=True)
@@ -36,14 +45,45 @@ def failure_rows(cells: Sequence[Cell], folder: Path | None) -> list[Row]:
     return rows
 
 
-def replay(path: str | Path, method: Method | None = None) -> Outcomes:
-    """Run a saved trial, unguarded, on `method` or on the current code of the one that failed."""
+def replay(path: str | Path, method: Method | None = None) -> Columns:
+    """Run a saved trial in this process, unguarded.
+
+    Parameters
+    ----------
+    path : str or Path
+        A `.trial` file. It is a pickle, so replay only your own.
+    method : Method, optional
+        By default, the current code of the one that failed.
+
+    Returns
+    -------
+    dict of str to ndarray
+        The trial's columns, such as "score".
+    """
     try:
-        stream, trials = pickle.loads(Path(path).read_bytes())
+        stream, trials = _Unpickler(io.BytesIO(Path(path).read_bytes())).load()
     except (pickle.UnpicklingError, EOFError, ValueError, TypeError) as error:
         raise InputError(f"{path} is not a saved trial: {error}") from error
-    if method is None:
-        method = open_parcel(stream.parcel)
-        if stream.parcel.reference:
-            method = METHODS.find(stream.parcel.reference, stream.parcel.folder).using(**method.options)
-    return score_trials(method, stream.source, trials)
+    if "parcel" in (saved := vars(stream)):  # format 1
+        stream = Stream(saved["parcel"], saved["source"], saved["label"], saved["role"])
+    metrics = [_current(METRICS, metric) for metric in stream.metrics]
+    return run_trials(method or _current(METHODS, stream.method), stream.draws, trials, stream.calibration, metrics)
+
+
+def _current(registry: Registry[Any], saved: PickledPlugin) -> Any:
+    if saved.reference is None:
+        return unpickled(saved)
+    options = _Unpickler(io.BytesIO(saved.payload)).load()[1]
+    return registry.find(saved.reference, saved.folder).using(**dict(options))
+
+
+class _Unpickler(pickle.Unpickler):
+    """Finds the classes that format 1 knew by other names or in other modules."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        if module.startswith("isingbench."):
+            homes = (SimpleNamespace(Parcel=PickledPlugin, Source=Draws), datasets, methods)
+            for home in homes:
+                if name in vars(home) and callable(vars(home)[name]):
+                    return vars(home)[name]
+        return super().find_class(module, name)

@@ -4,22 +4,23 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from isingbench.bench import folder
 from isingbench.bench.cells import Measurement
 from isingbench.bench.design import Design, design_study
 from isingbench.bench.engine.dispatcher import Dispatcher
 from isingbench.bench.engine.pools import cluster_pool, local_pool
 from isingbench.bench.engine.progress import Progress
 from isingbench.bench.engine.store import FORMAT, Store, open_store
+from isingbench.bench.folder import claimed, publish
 from isingbench.bench.manifest import environment
 from isingbench.bench.replaying import failure_rows
-from isingbench.bench.results import Results, make_tables
 from isingbench.bench.study import read_study, validate_study
-from isingbench.datasets._support.plugins import summary_of
+from isingbench.datasets._support.options import summary_of
 from isingbench.methods import Method
+from isingbench.reports.schema import TABLES, Results
 
 _COMMIT_SECONDS = 0.5
 
@@ -35,11 +36,36 @@ def run_study(
     progress: bool | None = None,
     draw: bool = True,
 ) -> Results:
-    """Run a bundled study, a TOML file, or a mapping with the same keys.
+    """Run a study.
 
-    With `out`, results are kept there with their tables and page, and a rerun does only what is missing.
-    `jobs` defaults to every core. `methods` join the study's own, or with `only` replace them.
-    Without `draw`, the tables are written and the page is left to `isingbench report`.
+    Parameters
+    ----------
+    study : str, Path or mapping
+        A bundled study's name, a TOML file, or a mapping with the same keys.
+    out : str or Path, optional
+        The folder that keeps the trials, the tables and the page. A rerun does only what is missing there.
+    jobs : int, optional
+        Worker processes; by default one for each core.
+    scheduler : str, optional
+        The address of a dask scheduler to run on.
+    methods : sequence
+        Methods that join the study's own.
+    only : bool
+        Run `methods` in place of the study's own.
+    progress : bool, optional
+        Whether to show progress; by default only on a terminal.
+    draw : bool
+        Without it, the tables are written and the page is left to `isingbench report`.
+
+    Returns
+    -------
+    Results
+
+    Examples
+    --------
+    >>> study = {"methods": ["t_p"], "datasets": [{"use": "path", "s": 20}], "risk": {"n": 100}, "rules": "level"}
+    >>> len(run_study(study).risk)
+    1
     """
     settings, base = read_study(study)
     if methods or only:
@@ -50,23 +76,25 @@ def run_study(
     time_limit = design.study.time_limit
     manifest = _manifest(design)
     with ExitStack() as stack:
-        reusable = all(entrant.parcel.builtin for entrant in design.entrants)
+        reusable = all(each.builtin for each in (*design.metrics, *(spec.pickled for spec in design.methods)))
         local = stack.enter_context(local_pool(jobs, time_limit, reusable))
         pool = local if scheduler is None else stack.enter_context(cluster_pool(scheduler, time_limit))
         if directory is not None:
-            stack.enter_context(folder.claimed(directory))
+            stack.enter_context(claimed(directory))
         with open_store(directory) as store, closing(Progress(progress)) as bar:
             store.add_run(manifest)
             measurement = Measurement(design, Dispatcher(store, pool, bar), Dispatcher(store, local, bar), bar)
             _complete(measurement, store)
         cells = [cell for cells in measurement.cells.values() for cell in cells]
-        rows = measurement.rows | {"failures": failure_rows(cells, directory)}
-        tables = make_tables(rows, [case.columns for case in design.cases])
-        return Results(**tables, page=None if directory is None else folder.publish(directory, tables, manifest, draw))
+        measurement.rows["failures"] = failure_rows(cells, directory)
+        results = Results.of({name: measurement.table(name) for name in TABLES}, manifest)
+        return results if directory is None else replace(results, page=publish(directory, results, draw))
 
 
 def _from_here(method: Any) -> Any:
     """A file named by the caller lies in the working folder, not beside the study."""
+    if isinstance(method, list):
+        return [_from_here(each) for each in method]
     if isinstance(method, Mapping):
         return {**method, "use": _from_here(method.get("use"))}
     if isinstance(method, str) and ".py:" in method:
@@ -77,10 +105,11 @@ def _from_here(method: Any) -> Any:
 def _manifest(design: Design) -> dict[str, Any]:
     study = design.study
     methods = {
-        entrant.label: {"summary": summary_of(entrant.method.function), "options": entrant.options}
-        for entrant in design.entrants
+        spec.label: {"summary": summary_of(spec.method.function), "options": spec.options} for spec in design.methods
     }
-    settings = study.model_dump(include={"title", "description", "seed", "trials", "level", "complexity"})
+    settings = study.model_dump(
+        include={"title", "description", "seed", "trials", "graphs", "resamples", "level", "complexity"}
+    )
     return {"format": FORMAT, **settings, "methods": methods, **environment()}
 
 

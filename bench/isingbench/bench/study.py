@@ -8,18 +8,26 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from isingbench.datasets._support.errors import InputError, unknown
-from isingbench.datasets.changes._edits import CHANGES, PLACEMENTS
+from isingbench.datasets.scenario import PLACEMENTS
+from isingbench.methods.calibration.resampling import MAX_RESAMPLES
 
 BUNDLED = Path(__file__).parent / "studies"
 PROBLEMS = ("gof", "eof", "sl")
-RULES = ("published", "level", "best")
+RULES = ("published", "level", "best", "own")
 MAX_TRIALS = 10_000_000
+MAX_GRAPHS = 10_000
 MAX_ROWS = 10_000_000
 
 T = TypeVar("T")
 
 
-def _as_list(value: Any) -> list[Any]:
+def is_sweep(value: Any) -> bool:
+    return isinstance(value, Mapping) and list(value) == ["sweep"]
+
+
+def as_list(value: Any) -> list[Any]:
+    if is_sweep(value):
+        return as_list(value["sweep"])
     return list(value) if isinstance(value, list | tuple | range) else [value]
 
 
@@ -32,11 +40,15 @@ def _one_of(what: str, choices: tuple[str, ...]) -> AfterValidator:
     return AfterValidator(check)
 
 
-OneOrMore = Annotated[
-    list[T], Field(min_length=1), BeforeValidator(_as_list), AfterValidator(lambda given: [*dict.fromkeys(given)])
-]
+def without_repeats(values: list[T]) -> list[T]:
+    return list({repr(value) if isinstance(value, list | dict) else value: value for value in values}.values())
+
+
+OneOrMore = Annotated[list[T], Field(min_length=1), BeforeValidator(as_list), AfterValidator(without_repeats)]
 Rows = Annotated[int, Field(ge=1, le=MAX_ROWS)]
 Trials = Annotated[int, Field(ge=1, le=MAX_TRIALS)]
+Graphs = Annotated[int, Field(ge=1, le=MAX_GRAPHS)]
+Resamples = Annotated[int, Field(ge=1, le=MAX_RESAMPLES)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 
 
@@ -51,11 +63,11 @@ class _Section(BaseModel):
 
 
 class _Entry(BaseModel):
-    """A method or a dataset. Keys that are not listed here are its own options."""
+    """A method, a dataset or a metric. Keys that are not listed here are its own options."""
 
     model_config = ConfigDict(extra="allow")
 
-    use: Any
+    use: OneOrMore[Any]
     label: Annotated[str, Field(min_length=1)] | None = None
 
     @model_validator(mode="before")
@@ -70,30 +82,36 @@ class _Entry(BaseModel):
 
 class MethodEntry(_Entry):
     trials: Trials | None = None
+    resamples: Resamples | None = None
 
 
 class DatasetEntry(_Entry):
-    change: Annotated[str, _one_of("change", CHANGES)] | None = None
-    s: OneOrMore[Annotated[int, Field(ge=1)]]
+    change: OneOrMore[Any] = [None]
+    s: OneOrMore[Annotated[int, Field(ge=0)] | None] = [None]
     alternatives: OneOrMore[Annotated[str, _one_of("alternative", PLACEMENTS)]] = list(PLACEMENTS)
     tolerance: OneOrMore[Annotated[float, Field(ge=0, lt=1)]] = [0.0]
-    tolerated: Annotated[str, _one_of("change", CHANGES)] | None = None
-    weight: float | None = None
-    known: bool = True
+    tolerated: OneOrMore[Any] = [None]
+    known: OneOrMore[bool] = [True]
+    graphs: Graphs | None = None
+    n: OneOrMore[Rows] | None = None
 
 
-class Risk(_Section):
-    n: OneOrMore[Rows]
+class MetricEntry(_Entry):
+    pass
+
+
+class Sizes(_Section):
+    n: OneOrMore[Rows] | None = None  # may be left to the datasets
+
+
+class Recovery(Sizes):
+    metrics: Annotated[list[MetricEntry], BeforeValidator(as_list)] = []
 
 
 class Complexity(_Section):
     n_max: Rows = 100_000
     power: Share | None = None
     rate: bool = False
-
-
-class Speed(_Section):
-    n: OneOrMore[Rows]
 
 
 class Hessian(_Section):
@@ -105,24 +123,38 @@ class Study(_Section):
     description: str = ""
     seed: Annotated[int, Field(ge=0)] = 0
     trials: Trials = 1000
+    graphs: Graphs = 1
+    calibration: Trials | None = None
+    resamples: Resamples = 999
     problem: OneOrMore[Annotated[str, _one_of("problem", PROBLEMS)]] = ["gof"]
-    rules: OneOrMore[Annotated[str, _one_of("rule", RULES)]] = list(RULES)
+    rules: OneOrMore[Annotated[str, _one_of("rule", RULES)]] = ["published", "level", "best"]
     level: Share = 0.05
     time_limit: Annotated[float, Field(gt=0, le=1e6)] = 60.0
     methods: Annotated[list[MethodEntry], Field(min_length=1)]
     datasets: Annotated[list[DatasetEntry], Field(min_length=1)]
-    risk: Risk | None = None
+    risk: Sizes | None = None
+    recovery: Recovery | None = None
     complexity: Complexity | None = None
-    speed: Speed | None = None
+    speed: Sizes | None = None
     hessian: Hessian | None = None
 
     @model_validator(mode="after")
     def _measures_something(self) -> "Study":
-        if not (self.risk or self.complexity or self.speed or self.hessian):
-            raise InputError("Nothing is measured: add a section [risk], [complexity] or [speed].")
-        if self.complexity and self.complexity.power and (self.problem, self.rules) != (["gof"], ["level"]):
-            raise InputError('A target power needs problem = "gof" and rules = ["level"].')
+        if not (self.risk or self.recovery or self.complexity or self.speed or self.hessian):
+            raise InputError("Nothing is measured: add a section [risk], [recovery], [complexity] or [speed].")
+        if self.complexity and self.complexity.power and (self.problem != ["gof"] or {*self.rules} - {"level", "own"}):
+            raise InputError('A target power needs problem = "gof", and no rules but "level" and "own".')
+        for name, section in self.sized_sections.items():
+            if section.n is None and not all(entry.n for entry in self.datasets):
+                raise InputError(f"[{name}] needs n, unless every dataset has its own.")
+        if not self.sized_sections and any(entry.n for entry in self.datasets):
+            raise InputError("A dataset's n is for [risk], [recovery] or [speed], and the study has none of them.")
         return self
+
+    @property
+    def sized_sections(self) -> dict[str, Sizes]:
+        sections = {"risk": self.risk, "recovery": self.recovery, "speed": self.speed}
+        return {name: section for name, section in sections.items() if section is not None}
 
 
 def bundled_studies() -> dict[str, Path]:

@@ -1,15 +1,14 @@
 """The one list of things to time, built from the registries. pytest-benchmark and asv both read it."""
 
-import inspect
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from isingbench.bench.engine.trials import score_trials
+from isingbench.bench.engine.outcomes import run_trials
 from isingbench.bench.estimators.cutoffs import level_cutoff
 from isingbench.bench.estimators.timing import prepared_call
-from isingbench.datasets import DATASETS, Scenario, build_family, build_scenario
-from isingbench.datasets.draws import Source
+from isingbench.datasets import DATASETS, Instance, build_family, build_scenario
+from isingbench.datasets.draws import Draws
 from isingbench.methods import METHODS, Method
 from isingbench.methods.reductions import needs_first_sample
 
@@ -33,7 +32,7 @@ def fixed_seed_risk(name: str, trials: int = 200) -> float:
     method, scenario = METHODS.find(name), _scenario(p=20)
     n = 120 if method.takes == "model" else 500  # where risks are far from 0 and 1, and so can move
     calibration, unchanged, changed = (
-        score_trials(method, _source(method, scenario, n, key, changed=key == 4), range(trials))["score"]
+        run_trials(method, _draws(method, scenario, n, key, changed=key == 4), range(trials))["score"]
         for key in (0, 2, 4)
     )
     cutoff = level_cutoff([calibration], 0.05).value
@@ -41,17 +40,17 @@ def fixed_seed_risk(name: str, trials: int = 200) -> float:
 
 
 def _has_defaults(name: str) -> bool:
-    parameters = inspect.signature(DATASETS.find(name).function).parameters.values()
-    return all(each.default is not each.empty or each.name == "rng" for each in parameters)
+    options = DATASETS.find(name).signature
+    return options.defaults.keys() == options.named.keys()
 
 
-def _scenario(p: int) -> Scenario:
+def _scenario(p: int) -> Instance:
     return build_scenario(build_family("random_tree", p=p, alpha=0.2), s=3, alternatives=["random"])
 
 
-def _source(method: Method, scenario: Scenario, n: int, key: int = 0, changed: bool = True) -> Source:
+def _draws(method: Method, scenario: Instance, n: int, key: int = 0, changed: bool = True) -> Draws:
     truth = scenario.alternatives["random"] if changed else scenario.model
-    return Source(scenario.model, truth, n, n if needs_first_sample(method, model_is_known=True) else 0, key)
+    return Draws(scenario.model, truth, n, n if needs_first_sample(method, model_is_known=True) else 0, key)
 
 
 def _warm(call: Call) -> Call:
@@ -61,9 +60,9 @@ def _warm(call: Call) -> Call:
 
 def _method_call(name: str, p: int, n: int) -> Call:
     method = METHODS.find(name)
-    return _warm(prepared_call(method, _source(method, _scenario(p), n)))
+    return _warm(prepared_call(method, _draws(method, _scenario(p), n)))
 
 
 def _sampling_call(name: str) -> Call:
-    model = build_scenario(build_family(name), s=1, alternatives=[]).model
+    model = build_family(name).model
     return _warm(partial(model.sample, _SAMPLED_ROWS, 0))

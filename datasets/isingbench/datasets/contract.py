@@ -1,72 +1,118 @@
-"""What a dataset is: a function that builds P, and says which changes keep it in its class."""
+"""What a dataset and a change are: functions that build P, and that turn P into Q."""
 
-import inspect
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from math import inf
+from typing import Any, Generic, TypeVar, overload
 
 import numpy as np
 
-from isingbench.datasets._support.arrays import Floats
 from isingbench.datasets._support.errors import InputError
-from isingbench.datasets._support.plugins import check_options, name_of
+from isingbench.datasets._support.options import Options, name_of, options_of
+from isingbench.datasets._support.seeds import derived_key
+from isingbench.datasets.amounts import Amount
+from isingbench.datasets.blocks import Widget
 from isingbench.datasets.model import IsingModel
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
-    """A block's likelihood ratio Q0/P0: the values that it takes, and how likely each is under P0."""
-
-    log_probabilities: Floats
-    log_ratios: Floats
-    changed_edges: int
-
-    @classmethod
-    def tilted(cls, log_weights: Floats, tilt: Floats, changed_edges: int) -> "Block":
-        """From classes of states with unnormalised `log_weights` under P0, to which Q0 adds `tilt`."""
-        log_probabilities = log_weights - np.logaddexp.reduce(log_weights)
-        tilt = tilt - tilt[log_probabilities.argmax()]  # a cold block's tiny divergence survives rounding
-        return cls(log_probabilities, tilt - np.logaddexp.reduce(log_probabilities + tilt), changed_edges)
-
-    @property
-    def chi_square(self) -> float:
-        root = self.log_probabilities / 2
-        return float(((np.exp(root + self.log_ratios) - np.exp(root)) ** 2).sum())
-
-    @property
-    def kl(self) -> float:
-        return max(0.0, float(np.exp(self.log_probabilities + self.log_ratios) @ self.log_ratios))
-
-
-@dataclass(frozen=True, eq=False)
-class Widget:
-    """P is disjoint copies of `before`; a change turns some of them into `after`."""
-
-    before: IsingModel
-    after: IsingModel
-    block: Block
-    p: int
-
-
-@dataclass(frozen=True, eq=False)
 class Family:
-    """P, the class that every Q stays in, and how the two groups differ apart from their edges."""
+    """P, the class that every Q stays in, and how the two groups differ apart from their edges.
+
+    Parameters
+    ----------
+    model : IsingModel
+        P.
+    acyclic : bool
+        Whether every Q must be a forest.
+    rewired_degree, added_degree : float
+        The most edges at a node after `rewire`, and after `add`.
+    shift : float or str
+        How far the second group's fields lie from the first's. A number goes up or down at random for each node.
+    ratio : float
+        Rows in the first group for each row in the second.
+    paired : float
+        For repeated measures: the share of subjects whose two rows come from the same randomness.
+    change : str or Change
+        The change made when none is named. A `Change` is the only one allowed.
+    changed : IsingModel, optional
+        Q, if the dataset gives it.
+    """
 
     model: IsingModel
     acyclic: bool = False
-    rewired_degree: float = math.inf  # the most edges at a node after `rewire`
-    added_degree: float = math.inf  # and after `add`
-    shift: float = 0.0  # the second group's fields are each this far from P's, up or down at random
-    ratio: float = 1.0  # rows in the first group for each row in the second
+    rewired_degree: float = inf
+    added_degree: float = inf
+    shift: Amount = 0.0
+    ratio: float = 1.0
+    paired: float = 0.0
+    change: "str | Change" = "delete"
+    changed: IsingModel | None = None
+    widget: Widget | None = None  # while P is still its plain copies
 
 
-Built = TypeVar("Built", bound=IsingModel | Family | Widget)
+@dataclass(frozen=True, eq=False)
+class Change:
+    """A function from P to Q, marked by `change`. Calling it calls the function as written."""
+
+    function: Callable[..., IsingModel]
+    name: str
+    # largest(family, size): the largest change of at most `size` pairs that it can make, if not `size` itself.
+    largest: Callable[[Family, int], int] | None = None
+
+    @property
+    def signature(self) -> Options:
+        return options_of(self.function, 1, ("s", "rng", "placement", "family"))
+
+    def __call__(self, *arguments: Any, **options: Any) -> IsingModel:
+        return self.function(*arguments, **options)
+
+    def apply(self, family: Family, s: int | None, placement: str, seed: int, options: Mapping[str, Any]) -> IsingModel:
+        rng = np.random.default_rng(derived_key(seed, self.name, s or 0, placement))
+        offered = {"s": s, "rng": rng, "placement": placement, "family": family}
+        supplied = {name: offered[name] for name in self.signature.supplied}
+        model, changed = family.model, _called(self.name, self.function, family.model, **supplied, **options)
+        if not isinstance(changed, IsingModel) or changed.p != model.p:
+            raise InputError(f"The change {self.name} must return an IsingModel on P's {model.p} nodes.")
+        return model.replace(edges=changed.edges, weights=changed.weights, fields=changed.fields)
+
+
+@overload
+def change(function: Callable[..., IsingModel], /) -> Change: ...
+@overload
+def change(*, largest: Callable[[Family, int], int]) -> Callable[[Callable[..., IsingModel]], Change]: ...
+def change(function: Any = None, /, *, largest: Any = None) -> Any:
+    """Mark a function from P to Q as a change.
+
+    Parameters
+    ----------
+    function : callable
+        Takes P and returns an `IsingModel`. Parameters named `s`, `rng`, `placement` and `family` are filled in by
+        the harness. Any others are options.
+    largest : callable, optional
+        `largest(family, size)` rounds the size of a tolerated change down to one that the function can make.
+
+    Examples
+    --------
+    >>> @change
+    ... def halve(model, s, rng):
+    ...     weights = model.weights.copy()
+    ...     weights[rng.choice(len(weights), s, replace=False)] /= 2
+    ...     return model.replace(weights=weights)
+    """
+
+    def decorate(function: Callable[..., IsingModel]) -> Change:
+        return Change(function, name_of(function), largest)
+
+    return decorate if function is None else decorate(function)
+
+
+Built = TypeVar("Built", bound=IsingModel | tuple[IsingModel, IsingModel] | Family | Widget)
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset(Generic[Built]):
-    """A decorated function. Calling it calls the function as written."""
+    """A function marked by `dataset`. Calling it calls the function as written."""
 
     function: Callable[..., Built]
 
@@ -74,24 +120,59 @@ class Dataset(Generic[Built]):
     def name(self) -> str:
         return name_of(self.function)
 
+    @property
+    def signature(self) -> Options:
+        return options_of(self.function, 0, ("rng",))
+
     def __call__(self, *arguments: Any, **parameters: Any) -> Built:
         return self.function(*arguments, **parameters)
 
-    def build(self, rng: np.random.Generator, **parameters: Any) -> Family | Widget:
-        check_options(self.name, self.function, parameters)
-        if "rng" in inspect.signature(self.function).parameters:
-            parameters["rng"] = rng
-        try:
-            built: object = self.function(**parameters)
-        except InputError:
-            raise
-        except Exception as error:
-            raise InputError(f"{self.name} raised {type(error).__name__}: {error}") from error
-        if not isinstance(built, IsingModel | Family | Widget):
-            raise InputError(f"{self.name} must return an IsingModel or a Family, not a {type(built).__name__}.")
-        return Family(built) if isinstance(built, IsingModel) else built
+    def build(self, seed: int, parameters: Mapping[str, Any]) -> Family:
+        self.signature.check(parameters)
+        supplied = {name: np.random.default_rng(derived_key(seed, self.name)) for name in self.signature.supplied}
+        match built := _called(self.name, self.function, **parameters, **supplied):
+            case Family():
+                return built
+            case IsingModel():
+                return Family(built)
+            case Widget():
+                return _lifted(replace(built, seed=seed))
+            case (IsingModel() as model, IsingModel() as changed):
+                if model.p != changed.p or (model.names and changed.names and model.names != changed.names):
+                    raise InputError(f"{self.name} returned a P and a Q whose nodes differ in number, name or order.")
+                return Family(model, changed=changed)
+        raise InputError(
+            f"{self.name} must return an IsingModel, two of them, or a Family, not a {type(built).__name__}."
+        )
 
 
 def dataset(function: Callable[..., Built]) -> Dataset[Built]:
-    """Mark a function as a dataset. A parameter named `rng` gets a generator seeded by the study."""
+    """Mark a function as a dataset.
+
+    Parameters
+    ----------
+    function : callable
+        Returns P, the pair (P, Q), or a `Family`. A parameter named `rng` gets a generator seeded by the study.
+
+    Examples
+    --------
+    >>> @dataset
+    ... def one_edge(weight=0.5):
+    ...     return IsingModel(2, [(0, 1)], weight), IsingModel(2, [(0, 1)], -weight)
+    """
     return Dataset(function)
+
+
+def _lifted(widget: Widget) -> Family:
+    kind = "add" if len(widget.after.edges) > len(widget.before.edges) else "delete"
+    own = Change(widget.change, kind, lambda _, size: size - size % widget.block.changed_edges)
+    return Family(widget.lifted(0), change=own, widget=widget)
+
+
+def _called(name: str, function: Callable[..., object], /, *arguments: Any, **options: Any) -> object:
+    try:
+        return function(*arguments, **options)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{name} raised {type(error).__name__}: {error}") from error

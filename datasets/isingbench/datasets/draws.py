@@ -3,33 +3,53 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from isingbench.datasets.data import Data
 from isingbench.datasets.model import IsingModel
-from isingbench.datasets.samples import Batch
+from isingbench.datasets.samples import Batch, Samples
 
 _BATCH_BYTES = 2_000_000  # a batch and its pair counts stay in the processor's cache
 
 
 @dataclass(frozen=True)
-class Source:
-    """Each trial is n rows from `truth`, with `model` itself, or with `n_first` rows from it."""
+class Draws:
+    """Each trial is n rows from `truth`, after `n_first` rows from `model`."""
 
     model: IsingModel
     truth: IsingModel
     n: int
-    n_first: int  # 0 if the method is given the model
+    n_first: int  # 0 if the method is given the model itself
     key: int
+    paired: float = 0.0  # for repeated measures: the share of subjects whose two rows come from the same randomness
 
-    def draw(self, trials: range) -> tuple[IsingModel | Batch, Batch, Sequence[int]]:
-        """What `detect` takes: P or its rows, the rows to judge, and seeds for the method's own use."""
-        before = self.model.sample_trials(self.n_first, self.key ^ 1, trials) if self.n_first else self.model
-        seeds = range(self.key + trials.start, self.key + trials.stop)
-        return before, self.truth.sample_trials(self.n, self.key, trials), seeds
+    @property
+    def known(self) -> IsingModel | None:
+        """P, if the method is given it."""
+        return None if self.n_first else self.model
+
+    def data(self, trials: range) -> Data:
+        second = self.truth.sample_trials(self.n, self.key, trials)
+        if not self.n_first:
+            return Data((second,), ("second",))
+        first = self.model.sample_trials(self.n_first, self.key ^ 1, trials)
+        if not self.paired:
+            return Data((first, second))
+        echo = self.truth.sample_trials(self.n, self.key ^ 1, trials)
+        is_alike = np.diff(np.floor(np.arange(self.n + 1) * self.paired))
+        alike = Samples.pack(is_alike[:, None])[0].words
+        subjects = np.concatenate([np.arange(self.n_first), np.arange(self.n)])
+        return Data((first, Batch(echo.words & alike | second.words & ~alike, self.n)), subjects=subjects)
+
+    def seeds(self, trials: range) -> Sequence[int]:
+        """One a trial, for the method's own use."""
+        return range(self.key + trials.start, self.key + trials.stop)
 
     @property
     def batch_size(self) -> int:
         p = self.model.p
         return max(1, _BATCH_BYTES // ((self.n + self.n_first + 64) * p // 8 + 4 * p * p))
 
-    def batches(self, trials: range) -> Iterator[range]:
-        size = self.batch_size
+    def batches(self, trials: range, singly: bool = False) -> Iterator[range]:
+        size = 1 if singly else self.batch_size
         return (trials[start : start + size] for start in range(0, len(trials), size))

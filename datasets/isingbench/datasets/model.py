@@ -42,6 +42,8 @@ class IsingModel:
     Samples(n=100, p=3)
     """
 
+    is_known = True  # whether its weights and fields are the whole law, so that a method may be given it
+
     def __init__(
         self,
         p: int,

@@ -1,141 +1,213 @@
-"""A scenario: P, and the changed and unchanged models that a method must tell apart."""
+"""From a dataset and a change, with their settings, to an instance."""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from isingbench.datasets._support.arrays import Flags, Integers
-from isingbench.datasets._support.errors import InputError, unknown, whole_number
+from isingbench.datasets._support.errors import InputError, number, unknown, whole_number
+from isingbench.datasets._support.options import options_of
 from isingbench.datasets._support.seeds import derived_key
-from isingbench.datasets.changes._edits import CHANGES, PLACEMENTS, changed
-from isingbench.datasets.contract import Block, Dataset, Family, Widget
-from isingbench.datasets.families.trees import checked_weight
-from isingbench.datasets.families.widgets import edge_block
+from isingbench.datasets.amounts import Amount, draw_amounts, draw_weights
+from isingbench.datasets.blocks import Block, Ensemble
+from isingbench.datasets.contract import Change, Dataset, Family
+from isingbench.datasets.instance import UNCHANGED, Instance, differing_pairs
 from isingbench.datasets.model import IsingModel
-from isingbench.datasets.registry import DATASETS
+from isingbench.datasets.registry import CHANGES, DATASETS
 
-UNCHANGED = "unchanged"
-
-
-@dataclass(frozen=True, eq=False)
-class Ensemble:
-    """P is `copies` independent blocks, of which any `changed` may turn from P0 into Q0."""
-
-    block: Block
-    copies: int
-    changed: int
+PLACEMENTS = ("random", "clustered", "spread")
 
 
-@dataclass(frozen=True, eq=False)
-class Scenario:
-    model: IsingModel
-    change: str
-    s: int
-    tolerance: float
-    nulls: Mapping[str, IsingModel]  # `UNCHANGED` first, then the changes that are tolerated
-    alternatives: Mapping[str, IsingModel]
-    known: bool  # whether methods may be given P itself
-    ratio: float  # rows in the first sample for each row in the second
-    ensemble: Ensemble | None  # where the lower limits apply
+def build_family(dataset: str | Dataset[Any], seed: int = 0, **parameters: Any) -> Family:
+    """What a dataset builds for a seed. The graph depends neither on the change nor on the weights.
 
+    Parameters
+    ----------
+    dataset : str or Dataset
+    seed : int
+    **parameters
+        The dataset's own, and those that any dataset takes: `weights`, `field`, `shift`, `ratio`, `paired` and
+        `approximate`.
 
-def tolerated_edges(s: int, tolerance: float) -> int:
-    return math.floor(tolerance * s + 1e-9)
-
-
-def build_family(dataset: str | Dataset[Any], seed: int = 0, **parameters: Any) -> Family | Widget:
-    """What a dataset builds for a seed. The graph does not depend on s, nor on the weights."""
+    Examples
+    --------
+    >>> build_family("path", p=5, weights="±U(0.1, 0.5)").model
+    IsingModel(p=5, 4 edges)
+    """
     found = DATASETS.find(dataset)
-    return found.build(np.random.default_rng(derived_key(seed, found.name)), **parameters)
+    shared = {
+        key: parameters.pop(key) for key in list(parameters) if key in SHARED and key not in found.signature.named
+    }
+    SHARED.check(shared)
+    if "weights" in shared and "alpha" in parameters:
+        raise InputError("weights takes the place of alpha. Give one of them.")
+    return varied(found.build(seed, parameters), seed, **shared)
+
+
+def varied(
+    family: Family,
+    seed: int,
+    weights: Amount | None = None,
+    field: Amount | None = None,
+    shift: Amount | None = None,
+    ratio: float | None = None,
+    paired: float | None = None,
+    approximate: bool = False,
+) -> Family:
+    """The family with the settings that any dataset takes."""
+    model, changed = family.model, family.changed
+    if weights is not None:
+        if changed is not None or not len(model.edges):
+            raise InputError("weights replaces those of P's edges, so it needs a dataset that has edges and no Q.")
+        model = model.replace(weights=draw_weights("weights", weights, len(model.edges), _rng(seed, "weights")))
+        family = replace(family, added_degree=math.inf, widget=None)  # both were for the old weights
+    if field or approximate:
+        fields = draw_amounts("field", field or 0.0, model.p, _rng(seed, "field"))
+        allowed = {"approximate": True} if approximate else {}
+        model = model.replace(fields=model.fields + fields, **allowed)
+        changed = changed and changed.replace(fields=changed.fields + fields, **allowed)
+    return replace(
+        family,
+        model=model,
+        changed=changed,
+        shift=family.shift if shift is None else shift,
+        ratio=number("ratio", family.ratio if ratio is None else ratio, 0.001, 1000),
+        paired=number("paired", family.paired if paired is None else paired, -1e-12, 1 + 1e-12),
+    )
+
+
+SHARED = replace(options_of(varied, 2, ()), owner="the dataset")
 
 
 def build_scenario(
-    family: Family | Widget,
-    s: int,
-    change: str | None = None,
+    family: Family,
+    s: int | None = None,
+    change: str | Change | None = None,
     alternatives: Sequence[str] = PLACEMENTS,
     tolerance: float = 0.0,
     known: bool = True,
     seed: int = 0,
-    tolerated: str | None = None,
-    weight: float | None = None,
-) -> Scenario:
-    """P with one Q for each placement in `alternatives`. `change` defaults to the dataset's own.
+    tolerated: str | Change | None = None,
+    **options: Any,
+) -> Instance:
+    """P with its changed and unchanged models.
 
-    `tolerated` is the kind of change that `tolerance` allows, if not `change`. `weight` is that of added edges.
+    Parameters
+    ----------
+    family : Family
+        From `build_family`.
+    s : int, optional
+        How many pairs change; 0 for none. Left out if the dataset gives Q, or the change takes no size.
+    change : str or Change, optional
+        By default the dataset's own, or "delete".
+    alternatives : sequence of str
+        The placements. Each gives one Q.
+    tolerance : float
+        Changes of up to `tolerance`·s pairs count as unchanged.
+    known : bool
+        Whether methods may be given P itself.
+    seed : int
+    tolerated : str or Change, optional
+        The kind of the tolerated changes, if not `change`.
+    **options
+        Those of the change, such as `weight` or `amount`.
+
+    Returns
+    -------
+    Instance
+
+    Examples
+    --------
+    >>> len(build_scenario(build_family("path", p=9), s=2, change="flip").changed_pairs)
+    2
     """
-    s = whole_number("s", s, 1, 10**9)
-    for kind in (change, tolerated):
-        if kind is not None and kind not in CHANGES:
-            raise unknown("change", kind, CHANGES)
-    if weight is not None and "add" not in (change, tolerated):
-        raise InputError("weight is that of added edges, so it needs the change add.")
     for placement in alternatives:
         if placement not in PLACEMENTS:
             raise unknown("alternative", placement, PLACEMENTS)
     if not 0 <= tolerance < 1:
         raise InputError(f"tolerance must be at least 0 and below 1, not {tolerance}.")
-    if isinstance(family, Widget):
-        if tolerated or weight is not None:
-            raise InputError("This dataset's blocks change in one way, so tolerated and weight do not apply.")
-        return _lifted(family, s, change, tolerance, known, seed)
+    law = family.shift if isinstance(family.shift, str) else f"±{family.shift}"
+    shifts = draw_amounts("shift", law, family.model.p, _rng(seed, "shift"))
 
-    change, model = change or "delete", family.model
-    shifts = family.shift * np.random.default_rng(derived_key(seed, "shift")).choice([-1, 1], model.p)
+    def shifted(models: Mapping[str, IsingModel]) -> dict[str, IsingModel]:
+        return {name: q.replace(fields=q.fields + shifts) if shifts.any() else q for name, q in models.items()}
 
-    tolerated, weight = tolerated or change, None if weight is None else checked_weight("weight", weight)
-
-    def second_group(kind: str, size: int, placement: str = "") -> IsingModel:
-        rng = np.random.default_rng(derived_key(seed, kind, size, placement))
-        graph = changed(family, kind, size, placement, rng, weight) if size else model
-        if not family.shift:
-            return graph
-        return IsingModel(model.p, graph.edges, graph.weights, model.fields + shifts, model.names)
-
-    changes = {placement: second_group(change, s, placement) for placement in alternatives}
-    nulls = {UNCHANGED: second_group(change, 0)}
-    size = tolerated_edges(s, tolerance)
-    if tolerated == "rewire":  # it moves edges in pairs, and a regular graph's in at least two pairs
-        fewest = 4 if model.degrees.min() >= family.rewired_degree else 2
-        size = size - size % 2 if size >= fewest else 0
-    if size:
-        nulls |= {f"tolerated {place}": second_group(tolerated, size, place) for place in alternatives}
-
-    uniform = len(set(np.abs(model.weights))) == 1 and not model.fields.any() and not family.shift
-    ensemble = None
-    if change == "delete" and uniform and model.is_forest:
-        alpha = abs(model.weights[0])
-        ensemble = Ensemble(edge_block(min(math.tanh(alpha), 1 - 1e-16), -alpha), len(model.edges), s)
-    known = known and not family.shift and family.ratio == 1
-    return Scenario(model, change, s, tolerance, nulls, changes, known, family.ratio, ensemble)
-
-
-def _lifted(widget: Widget, s: int, change: str | None, tolerance: float, known: bool, seed: int) -> Scenario:
-    own_change = "add" if len(widget.after.edges) > len(widget.before.edges) else "delete"
-    if change not in (None, own_change):
-        raise InputError(f"This dataset's blocks change only by {own_change}, not by {change}.")
-    copies, per_copy = widget.p // widget.before.p, widget.block.changed_edges
-    count = -(-s // per_copy)
-    if count > copies:
-        raise InputError(f"s = {s} is too large: {copies} blocks can change by {copies * per_copy} edges in all.")
-    labels = np.random.default_rng(derived_key(seed, "blocks")).permutation(widget.p)
-    blocks = labels[: copies * widget.before.p].reshape(copies, -1)
-    # The copies are exchangeable, so every placement is the same alternative.
-    order = np.random.default_rng(derived_key(seed, "changed blocks")).permutation(copies)
-    model = _copies(widget, blocks, order < 0)
-    nulls = {UNCHANGED: model}
-    if tolerated := tolerated_edges(s, tolerance) // per_copy:
-        nulls["tolerated random"] = _copies(widget, blocks, order < tolerated)
-    alternatives = {"random": _copies(widget, blocks, order < count)}
-    return Scenario(
-        model, own_change, s, tolerance, nulls, alternatives, known, 1.0, Ensemble(widget.block, copies, count)
+    if family.changed is None:
+        instance = _changed(family, s, changes_of(family, change, tolerated), alternatives, tolerance, seed, options)
+    elif s is not None or change or tolerance or tolerated or options:
+        raise InputError("This dataset gives Q itself, so s, tolerance, a change and its options do not apply.")
+    else:
+        instance = Instance.of_pair(family.model, family.changed)
+    return replace(
+        instance,
+        nulls=shifted(instance.nulls),
+        alternatives=shifted(instance.alternatives),
+        known=known and family.model.is_known and not (shifts.any() or family.paired or family.ratio != 1),
+        ratio=family.ratio,
+        paired=family.paired,
+        ensemble=None if shifts.any() or family.paired else instance.ensemble,
     )
 
 
-def _copies(widget: Widget, blocks: Integers, is_changed: Flags) -> IsingModel:
-    parts = [widget.after if flag else widget.before for flag in is_changed]
-    edges = np.vstack([nodes[part.edges] for nodes, part in zip(blocks, parts, strict=True)])
-    return IsingModel(widget.p, edges, np.concatenate([part.weights for part in parts]))
+def changes_of(family: Family, change: str | Change | None, tolerated: str | Change | None) -> tuple[Change, Change]:
+    """The change to find, and the one to tolerate."""
+    if not isinstance(own := family.change, Change):
+        return (found := CHANGES.find(change or own)), CHANGES.find(tolerated or found)
+    for named in filter(None, (change, tolerated)):
+        if (name := named if isinstance(named, str) else named.name) != own.name:
+            raise InputError(f"This dataset's blocks change only by {own.name}, not by {name}.")
+    return own, own
+
+
+def _changed(
+    family: Family,
+    s: int | None,
+    kinds: tuple[Change, Change],
+    placements: Sequence[str],
+    tolerance: float,
+    seed: int,
+    options: Mapping[str, Any],
+) -> Instance:
+    (change, tolerated), model = kinds, family.model
+    own = {kind: {key: value for key, value in options.items() if key in kind.signature} for kind in kinds}
+    for kind in kinds:
+        kind.signature.check(own[kind])
+    for key in options.keys() - own[change].keys() - own[tolerated].keys():
+        raise unknown(f"option of the change {change.name}:", key, change.signature.named)
+    if "s" not in change.signature.supplied and s is not None:
+        raise InputError(f"The change {change.name} decides how many pairs differ. Leave s out.")
+    if "s" in change.signature.supplied and s is None:
+        raise InputError(f"The change {change.name} needs s, the number of pairs that change.")
+    if tolerance and "s" not in tolerated.signature.supplied:
+        raise InputError(f"{tolerated.name} has no size, so it cannot be tolerated. Name another with tolerated.")
+
+    def placed(kind: Change, size: int | None) -> dict[str, IsingModel]:
+        places = placements if "placement" in kind.signature.supplied else ["random"]
+        return {place: kind.apply(family, size, place, seed, own[kind]) for place in places if size != 0}
+
+    alternatives = placed(change, None if s is None else whole_number("s", s, 0, 10**9))
+    fewest = min((len(differing_pairs(model, q)) for q in alternatives.values()), default=s or 0)
+    if s is not None and fewest < s:
+        raise InputError(f"The change {change.name} moved {fewest} pair(s), fewer than s = {s}.")
+    instance = Instance(model, {UNCHANGED: model}, alternatives, change.name, fewest if s is None else s, tolerance)
+    size = tolerated.largest(family, instance.tolerated) if tolerated.largest else instance.tolerated
+    nulls = {UNCHANGED: model} | {f"tolerated {place}": q for place, q in placed(tolerated, size).items()}
+    return replace(instance, nulls=nulls, ensemble=_ensemble(family, change, s) if s else None)
+
+
+def _ensemble(family: Family, change: Change, s: int) -> Ensemble | None:
+    model, widget = family.model, family.widget
+    if model.fields.any():
+        return None
+    if widget is not None:
+        return Ensemble(widget.block, widget.copies, widget.copies_for(s), widget)
+    if change is not CHANGES.find("delete") or len(set(np.abs(model.weights))) > 1 or not model.is_forest:
+        return None
+    alpha = abs(model.weights[0])
+    return Ensemble(Block.of_edge(min(math.tanh(alpha), 1 - 1e-16), -alpha), len(model.edges), s)
+
+
+def _rng(seed: int, purpose: str) -> np.random.Generator:
+    return np.random.default_rng(derived_key(seed, purpose))

@@ -1,11 +1,10 @@
 """The plugin contract, the built-in methods, and the calls that apply one to data."""
 
-from isingbench.methods.calls import goodness_of_fit, learn_structure
-from isingbench.methods.comparison import compare
+from isingbench.methods.api import compare, goodness_of_fit, learn_structure
+from isingbench.methods.calibration.resampling import Resampling
 from isingbench.methods.contract import (
-    Evidence,
-    Findings,
     Method,
+    NoAnswer,
     NotApplicable,
     Question,
     learner,
@@ -15,7 +14,9 @@ from isingbench.methods.contract import (
     two_sample_test,
 )
 from isingbench.methods.edge_sets import EdgeSets
+from isingbench.methods.findings import Evidence, Findings
 from isingbench.methods.registry import METHODS
+from isingbench.methods.result import Result
 
 __all__ = [
     "METHODS",
@@ -23,8 +24,11 @@ __all__ = [
     "Evidence",
     "Findings",
     "Method",
+    "NoAnswer",
     "NotApplicable",
     "Question",
+    "Resampling",
+    "Result",
     "compare",
     "goodness_of_fit",
     "learn_structure",

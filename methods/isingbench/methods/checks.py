@@ -1,46 +1,49 @@
 """Named checks of the contract. `isingbench check` and the test suite run the same ones."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import wraps
 from typing import Any
 
 import numpy as np
 
-from isingbench.datasets._support.arrays import Floats
-from isingbench.datasets.draws import Source
+from isingbench.datasets.data import Data
+from isingbench.datasets.draws import Draws
 from isingbench.datasets.model import IsingModel
 from isingbench.datasets.samples import Batch
+from isingbench.methods.assessment import Calibration, assess
 from isingbench.methods.contract import Method
 from isingbench.methods.edge_sets import EdgeSets
+from isingbench.methods.findings import Findings
 from isingbench.methods.reductions import detect, needs_first_sample
 
 _P, _ROWS, _TRIALS = 10, 1000, range(6)
 _EDGES = np.array([(0, 7), (7, 3), (3, 9), (9, 1), (7, 5), (5, 2), (2, 8), (0, 4), (4, 6)])
 _WEIGHTS = np.linspace(0.45, 0.7, len(_EDGES))
 
-Answer = tuple[Floats, EdgeSets | None]
-
 
 class CheckFailed(AssertionError):
     pass
 
 
-def _draw(method: Method, changed: bool = True, trials: range = _TRIALS) -> tuple[Any, Batch, Any]:
+def _draw(method: Method, changed: bool = True, trials: range = _TRIALS) -> tuple[IsingModel, Data, Sequence[int]]:
     """Rows from a small tree, or from that tree with three strong edges cut and one added."""
     model = IsingModel(_P, _EDGES, _WEIGHTS)
     other = IsingModel(_P, [*_EDGES[:-3], (1, 6)], [*_WEIGHTS[:-3], 0.6])
     n_first = _ROWS if needs_first_sample(method, model_is_known=True) else 0
-    return Source(model, other if changed else model, _ROWS, n_first, key=7).draw(trials)
+    draws = Draws(model, other if changed else model, _ROWS, n_first, key=7)
+    return model, draws.data(trials), draws.seeds(trials)
 
 
-def _same(first: Answer, second: Answer, tolerance: float) -> bool:
-    edges = [None if answer[1] is None else answer[1].codes.tolist() for answer in (first, second)]
-    return bool(np.allclose(first[0], second[0], tolerance, tolerance)) and edges[0] == edges[1]
+def _same(first: Findings, second: Findings, tolerance: float) -> bool:
+    edges = [None if each.edges is None else each.edges.codes.tolist() for each in (first, second)]
+    return bool(np.allclose(first.score, second.score, tolerance, tolerance)) and edges[0] == edges[1]
 
 
 def output_form(method: Method) -> None:
     detect(method, *_draw(method))  # the contract itself validates every answer
+    if method.resamples:
+        assess(method, *_draw(method, trials=range(1)), Calibration(resamples=19, by_harness="never"))
 
 
 def determinism(method: Method) -> None:
@@ -69,36 +72,28 @@ def inputs_left_alone(method: Method) -> None:
 
 
 def node_order(method: Method) -> None:
-    before, after, seeds = _draw(method)
-    scores, edges = detect(method, before, after, seeds)
+    model, data, seeds = _draw(method)
+    found = detect(method, model, data, seeds)
     order = np.random.default_rng(0).permutation(_P)
     new_label = np.argsort(order)
-
-    def moved(data: IsingModel | Batch) -> Any:
-        if isinstance(data, Batch):
-            return Batch(data.words.take(order, axis=2), data.n)
-        return IsingModel(_P, new_label[data.edges], data.weights)
-
-    if edges is not None:
-        trial, pairs = np.divmod(edges.codes, _P**2)
-        ends = new_label[np.column_stack(np.divmod(pairs, _P))]
-        edges = EdgeSets.of([ends[trial == each] for each in _TRIALS], _P)
-    if not _same((scores, edges), detect(method, moved(before), moved(after), seeds), 1e-3):
+    moved = Data(tuple(Batch(group.words.take(order, axis=2), group.n) for group in data.groups))
+    if found.edges is not None:
+        found = replace(found, edges=EdgeSets.of([new_label[found.edges.pairs(trial)] for trial in _TRIALS], _P))
+    if not _same(found, detect(method, model.replace(edges=new_label[model.edges]), moved, seeds), 1e-3):
         raise CheckFailed("the answer changes when the nodes are renumbered.")
 
 
 def batching(method: Method) -> None:
-    scores, edges = detect(method, *_draw(method))
+    together = detect(method, *_draw(method))
     for trial in reversed(_TRIALS):
-        own = None if edges is None else replace(edges, codes=edges.codes[edges.codes // _P**2 == trial] % _P**2)
-        if not _same(
-            (scores[trial : trial + 1], own), detect(method, *_draw(method, trials=_TRIALS[trial : trial + 1])), 1e-12
-        ):
+        edges = None if together.edges is None else EdgeSets.of([together.edges.pairs(trial)], _P)
+        alone = detect(method, *_draw(method, trials=_TRIALS[trial : trial + 1]))
+        if not _same(Findings(together.score[trial], edges), alone, 1e-12):
             raise CheckFailed("a trial's answer depends on the trials run with it or before it.")
 
 
 def easy_change(method: Method) -> None:
-    unchanged, changed = (detect(method, *_draw(method, changed))[0] for changed in (False, True))
+    unchanged, changed = (detect(method, *_draw(method, changed)).score for changed in (False, True))
     if changed.min() <= unchanged.max():
         raise CheckFailed(
             f"three strong edges cut and one added score {np.median(changed):.4g}, against "

@@ -7,6 +7,7 @@ import numpy as np
 
 from isingbench.datasets._support.arrays import Integers
 from isingbench.datasets._support.compiling import kernel
+from isingbench.datasets._support.errors import InputError
 from isingbench.datasets._support.graphs import edge_codes
 
 
@@ -21,6 +22,9 @@ class EdgeSets:
     @classmethod
     def of(cls, graphs: Sequence[Integers], p: int) -> "EdgeSets":
         """From one (k, 2) array a trial. An edge given twice, in either order, counts once."""
+        for edges in map(np.asarray, graphs):
+            if edges.size and (edges.min() < 0 or edges.max() >= p or (edges[:, 0] == edges[:, 1]).any()):
+                raise InputError(f"Edges must be pairs of different nodes from 0 to {p - 1}.")
         codes = [np.unique(edge_codes(p, edges)) + trial * p**2 for trial, edges in enumerate(graphs)]
         return cls(np.concatenate(codes), len(graphs), p)
 
@@ -34,10 +38,13 @@ class EdgeSets:
     def counts(self) -> Integers:
         return np.diff(np.searchsorted(self.codes, np.arange(self.trials + 1) * self.p**2))
 
-    def pairs(self) -> Integers:
-        """The (k, 2) edges of a batch of one."""
-        pairs = np.empty((len(self.codes), 2), np.int64)
-        np.divmod(self.codes, self.p, pairs[:, 0], pairs[:, 1])
+    def pairs(self, trial: int = 0) -> Integers:
+        """One trial's (k, 2) edges."""
+        codes, span = self.codes, self.p**2
+        if self.trials > 1:
+            codes = codes[slice(*np.searchsorted(codes, [trial * span, (trial + 1) * span]))] - trial * span
+        pairs = np.empty((len(codes), 2), np.int64)
+        np.divmod(codes, self.p, pairs[:, 0], pairs[:, 1])
         return pairs
 
 

@@ -1,15 +1,19 @@
 """The reductions that let every method compete on every problem within its reach."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
-from isingbench.datasets._support.arrays import Floats
+from isingbench.datasets._support.pairs import upper
+from isingbench.datasets.data import Data
 from isingbench.datasets.model import IsingModel
 from isingbench.datasets.samples import Batch
-from isingbench.methods.contract import Findings, Method, NotApplicable, Question
+from isingbench.methods.calibration.resampling import Resampling
+from isingbench.methods.contract import Method, NotApplicable, Question
 from isingbench.methods.edge_sets import EdgeSets
+from isingbench.methods.findings import Findings
 
 
 @lru_cache(maxsize=8)
@@ -25,27 +29,33 @@ def needs_first_sample(method: Method, model_is_known: bool) -> bool:
 
 
 def detect(
-    method: Method, before: IsingModel | Batch, after: Batch, seeds: Sequence[int]
-) -> tuple[Floats, EdgeSets | None]:
-    """Each trial's score, and its changed edges if the method can name them.
+    method: Method, model: IsingModel | None, data: Data, seeds: Sequence[int], resampling: Resampling | None = None
+) -> Findings:
+    """What the method finds in each trial: always a score, and the changed edges if it can name them.
 
-    `before` is P, or rows from P where `needs_first_sample` says so.
+    The last group is judged against the first, or against `model` if it is the only one.
     """
-    if method.takes == "one sample":
-        learnt = method.run(after, seeds=seeds).edges
-        if isinstance(before, Batch):
-            known = method.run(before, seeds=seeds).edges
-        else:
-            known = graph_of(before).repeated(len(after))
-        assert learnt is not None
-        assert known is not None
-        findings = Findings(edges=learnt ^ known)
+    before, after = data.groups[0] if len(data.groups) > 1 else model, data.groups[-1]
+    assert before is not None
+    if method.takes != "one sample" or (resampling and method.inference and isinstance(before, Batch)):
+        findings = method.run(before, after, seeds=seeds, resampling=resampling)
     else:
-        findings = method.run(before, after, seeds=seeds)
-    if findings.scores is not None:
-        return np.asarray(findings.scores, np.float64), findings.edges
-    assert findings.edges is not None
-    return findings.edges.counts().astype(np.float64), findings.edges
+        findings = _difference(method, before, method.run(after, seeds=seeds), seeds)
+    if findings.score is None:
+        score = findings.edges.counts().astype(np.float64) if findings.pvalue is None else -findings.pvalue
+        return replace(findings, score=score)
+    return findings
+
+
+def _difference(method: Method, before: IsingModel | Batch, learnt: Findings, seeds: Sequence[int]) -> Findings:
+    if isinstance(before, Batch):
+        known = method.run(before, seeds=seeds)
+    else:
+        weights = None if learnt.weights is None else upper(before.couplings())
+        known = Findings(edges=graph_of(before).repeated(learnt.edges.trials), weights=weights)
+    return Findings(
+        edges=learnt.edges ^ known.edges, change=None if learnt.weights is None else learnt.weights - known.weights
+    )
 
 
 def count_cutoff(question: Question) -> float:

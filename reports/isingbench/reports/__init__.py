@@ -1,7 +1,8 @@
 """Result tables in; figures, pages and summaries out."""
 
-from isingbench.reports.files import ReportError, ResultSet, write_results
+from isingbench.reports.files import ReportError, write_results
 from isingbench.reports.merging import read_results
 from isingbench.reports.pages.study import draw_report
+from isingbench.reports.schema import Results
 
-__all__ = ["ReportError", "ResultSet", "draw_report", "read_results", "write_results"]
+__all__ = ["ReportError", "Results", "draw_report", "read_results", "write_results"]

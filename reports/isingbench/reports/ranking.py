@@ -1,15 +1,16 @@
 """Who needs the fewest rows where, and how that compares with the limit."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from isingbench.reports.files import ResultSet
-from isingbench.reports.scenarios import TARGETS, Key, brief, groups, matching, scenario_columns
+from isingbench.reports.scenarios import Key, brief, groups, matching, scenario_columns
+from isingbench.reports.schema import TARGETS, Results
 
-RULES = ("published", "level", "best", "none")
+RULES = ("published", "level", "best", "own", "none")
 GIVEN = {"P": "Given the model P", "a second sample": "Given a second sample", "nothing": "Given one sample alone"}
 
 
@@ -28,7 +29,16 @@ class Answer:
 
 
 def is_scored(table: pd.DataFrame) -> "pd.Series[bool]":
-    return ~table["status"].str.match("skipped|failed")
+    """A risk table's rows for a scenario with no change have a size and no risk, and so do not count."""
+    scored = ~table["status"].astype(str).str.match("skipped|failed")
+    return scored & table["risk"].notna() if "risk" in table else scored
+
+
+def ranked(table: pd.DataFrame, at_each_n: bool = False) -> Iterator[tuple[Key, pd.DataFrame]]:
+    """The scored rows that compete, best first: the same scenario, problem and rule, and given the same things."""
+    order = [name for name in ("n", "risk", "method") if name in table]
+    for key, rows in groups(table[is_scored(table)], [*scenario_columns(table), "rule", "given", *["n"] * at_each_n]):
+        yield key, rows.sort_values(order)
 
 
 def with_power(risk: pd.DataFrame) -> pd.DataFrame:
@@ -36,12 +46,12 @@ def with_power(risk: pd.DataFrame) -> pd.DataFrame:
     return risk.assign(power=1 - risk["type2"], power_low=1 - risk["type2_high"], power_high=1 - risk["type2_low"])
 
 
-def needs(results: ResultSet) -> pd.DataFrame:
+def needs(results: Results) -> pd.DataFrame:
     """One row a scenario, method and rule. `n` is empty where the target was not reached.
 
     Without a search, `n` is the first listed n that reaches the target, and `tried` is the n of `risk`.
     """
-    searched, risk = results.tables["complexity"], results.tables["risk"]
+    searched, risk = results.complexity, results.risk
     if not searched.empty:
         return searched[is_scored(searched)].assign(table="complexity")
     if risk.empty:
@@ -63,13 +73,12 @@ def need_text(row: "pd.Series[Any]") -> str:
     return f"{row['n']:,.0f} ({row['n_low']:,.0f}–{high})"
 
 
-def answers(results: ResultSet) -> list[Answer]:
+def answers(results: Results) -> list[Answer]:
     table = needs(results)
     if table.empty:
         return []
     found = []
-    for key, rows in groups(table, [*scenario_columns(table), "rule", "given"]):
-        ranking = rows.sort_values([name for name in ("n", "risk", "method") if name in rows])
+    for key, ranking in ranked(table):
         leader, scenario = ranking.iloc[0], brief(key, table)
         if pd.isna(leader["n"]):
             found.append(Answer(key, scenario, None, need_text(leader), "", ""))
@@ -78,7 +87,7 @@ def answers(results: ResultSet) -> list[Answer]:
         if len(ranking) > 1:
             runner_up = ranking.iloc[1]
             rival, is_tie = f"{runner_up['method']}, {need_text(runner_up)}", runner_up["n"] == leader["n"]
-            is_win = not is_tie and _is_win(results.tables["wins"], key, leader, runner_up["method"])
+            is_win = not is_tie and _is_win(results.wins, key, leader, runner_up["method"])
         limit = _times_limit(results, key, leader)
         found.append(Answer(key, scenario, leader, need_text(leader), limit, rival, is_win, is_tie))
     return found
@@ -91,8 +100,8 @@ def _is_win(wins: pd.DataFrame, key: Key, leader: "pd.Series[Any]", rival: str) 
     return bool(len(found) and (found["difference_high"] < 0).all())
 
 
-def _times_limit(results: ResultSet, key: Key, leader: "pd.Series[Any]") -> str:
-    limits = matching(results.tables["limits"], key)
+def _times_limit(results: Results, key: Key, leader: "pd.Series[Any]") -> str:
+    limits = matching(results.limits, key)
     if limits.empty or limits["n"].max() < 1:
         return ""
     limit = limits.sort_values("n").iloc[-1]

@@ -7,7 +7,6 @@ import pandas as pd
 
 Key = dict[str, Any]
 
-TARGETS = {"gof": 1 / 4, "eof": 1 / 8, "sl": 1 / 8}
 PROBLEMS = {"gof": "testing", "eof": "locating", "sl": "learning"}
 _SYMBOLS = {"alpha": "α", "beta": "β", "ell": "ℓ"}
 
@@ -66,3 +65,13 @@ def brief(key: Mapping[str, Any], table: pd.DataFrame) -> str:
     varying = {name for name in parameters(table) if same[name].nunique(dropna=False) > 1}
     varying |= {"dataset", "s"} | ({"change"} if table["change"].nunique() > 1 else set())
     return describe({name: value for name, value in key.items() if name in varying})
+
+
+def graphs_text(rows: pd.DataFrame) -> str:
+    fewest, most = int(rows["graphs"].min()), int(rows["graphs"].max())
+    return f"{fewest} to {most} graphs" if fewest < most else f"{most} graph{'s' * (most > 1)}"
+
+
+def basis_text(rows: pd.DataFrame) -> str:
+    """What stands behind the figures of these rows."""
+    return graphs_text(rows) + ", approximate rows" * bool((rows["sampling"] != "exact").any())

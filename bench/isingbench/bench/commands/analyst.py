@@ -54,10 +54,11 @@ def test(files: tuple[Path, ...], **given: Any) -> None:
     if reference and given["paired"]:
         raise click.UsageError("--paired needs two groups. A reference is tested on independent rows.")
 
-    from isingbench.bench.own_data.analysis import Analysis, refuse_overwriting, variable_names
+    from isingbench.bench.own_data.analysis import Analysis, refuse_overwriting
     from isingbench.datasets.reading.files import read_table
     from isingbench.datasets.reading.groups import read_groups
     from isingbench.datasets.reading.networks import read_network
+    from isingbench.methods.assessment import Calibration
     from isingbench.methods.registry import find_method
 
     name = given["method"] or ("mixture" if reference else "pooled_score")
@@ -65,12 +66,11 @@ def test(files: tuple[Path, ...], **given: Any) -> None:
     if out:
         refuse_overwriting(out, [*files, *filter(None, [reference])])
     tables = [read_table(path, given["sheet"]) for path in files]
-    groups = read_groups(tables, by, given["groups"] or (), given["paired"], given["columns"], given["exclude"])
-    network = reference and read_network(
-        read_table(reference), variable_names(groups), given["coding"], given["weight"]
-    )
-    analysis = Analysis(groups, network)
-    verdict = analysis.verdict(method, given["seed"], given["resamples"], given["level"], given["permute"])
+    data = read_groups(tables, by, given["groups"] or (), given["paired"], given["columns"], given["exclude"])
+    network = reference and read_network(read_table(reference), data.variables, given["coding"], given["weight"])
+    analysis = Analysis(data, network)
+    calibration = Calibration(given["resamples"], given["level"], "always" if given["permute"] else "if needed")
+    verdict = analysis.verdict(method, given["seed"], calibration)
     click.echo(verdict.as_json() if given["as_json"] else verdict.as_text())
     if out:
         click.echo(f"The page is {analysis.write(verdict, out)}", err=given["as_json"])
@@ -79,8 +79,8 @@ def test(files: tuple[Path, ...], **given: Any) -> None:
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("source")
 @click.argument("parameters", nargs=-1, type=click.UNPROCESSED)
-@click.option("--s", "-s", "sizes", type=click.IntRange(1), multiple=True, required=True, help="Changed edges.")
-@click.option("--change", type=click.Choice(["delete", "add", "rewire"]), help="[default: delete]")
+@click.option("--s", "-s", "sizes", type=click.IntRange(1), multiple=True, help="Changed pairs. May be repeated.")
+@click.option("--change", help="Any that `isingbench list` shows, or your own.  [default: delete]")
 @_level
 @click.option("--power", type=_SHARE, default=0.8, show_default=True)
 @click.option("--method", "methods", multiple=True, default=["pooled_score"], show_default=True)
@@ -98,17 +98,18 @@ def test(files: tuple[Path, ...], **given: Any) -> None:
 def plan(source: str, parameters: tuple[str, ...], **given: Any) -> None:
     """How many rows per group do I need?
 
-    SOURCE is a file of pilot data or a dataset's name. PARAMETERS are the dataset's own, such as: p=40 d=3
+    SOURCE is a file of pilot data or a dataset's name. PARAMETERS are those of the dataset and the change, such
+    as: p=40 d=3
     """
-    from isingbench.bench.own_data.fitted import read_pilot
     from isingbench.bench.own_data.planning import plan_study, power_curve
+    from isingbench.datasets.reading.pilot import read_pilot
     from isingbench.reports.summaries import plan_summary
 
-    dataset = {"use": source, "s": list(given["sizes"]), "change": given["change"], "known": given["known"]}
+    dataset = {"use": source, "s": list(given["sizes"]) or None, "change": given["change"], "known": given["known"]}
     selection, notes = {name: given[name] for name in ("by", "group", "columns", "exclude")}, []
     if Path(source).is_file() or (Path(source).suffix and ":" not in source):
         pilot = read_pilot(source, **selection)
-        notes = [f"Fitted a network to {pilot.samples[0].n} rows of {pilot.labels[0]}.", *pilot.notes]
+        notes = [f"Fitted a network to {pilot.n[0]} rows of {pilot.labels[0]}.", *pilot.notes]
         dataset |= {"use": "fitted", "file": source}
     dataset |= {name: value for name, value in selection.items() if value} | parse_settings(parameters)
     settings = {name: given[name] for name in ("methods", "level", "power", "trials", "n_max", "seed", "out", "jobs")}

@@ -9,13 +9,20 @@ import click
 
 @click.command("list")
 def list_all() -> None:
-    """List the methods, datasets and bundled studies."""
+    """List the methods, datasets, changes, metrics and bundled studies."""
+    from isingbench.bench.metrics import METRICS
     from isingbench.bench.study import bundled_studies, read_study
-    from isingbench.datasets import DATASETS, InputError
-    from isingbench.datasets._support.plugins import Registry, defaults_of, summary_of
+    from isingbench.datasets import CHANGES, DATASETS, InputError
+    from isingbench.datasets._support.options import summary_of
+    from isingbench.datasets._support.plugins import Registry
     from isingbench.methods import METHODS
 
-    registries: dict[str, Registry[Any]] = {"Methods": METHODS, "Datasets": DATASETS}
+    registries: dict[str, Registry[Any]] = {
+        "Methods": METHODS,
+        "Datasets": DATASETS,
+        "Changes": CHANGES,
+        "Metrics": METRICS,
+    }
     for heading, registry in registries.items():
         click.echo(heading)
         for name in registry.names():
@@ -25,7 +32,7 @@ def list_all() -> None:
                 click.echo(f"  {name:<23}{error}")
                 continue
             click.echo(f"  {name:<23}{summary_of(found.function)}")
-            if options := ", ".join(f"{key}={value}" for key, value in defaults_of(found.function).items()):
+            if options := ", ".join(f"{key}={value}" for key, value in found.signature.defaults.items()):
                 click.echo(f"  {'':<23}  {options}")
         click.echo()
     click.echo("Studies")
@@ -71,7 +78,7 @@ def parse_settings(words: tuple[str, ...]) -> dict[str, Any]:
 @click.argument("parameters", nargs=-1, type=click.UNPROCESSED)
 @click.option("--n", "-n", type=click.IntRange(1), default=1000, show_default=True, help="Rows in each sample.")
 @click.option("--s", "-s", type=click.IntRange(1), help="Also sample a Q with this many changed edges.")
-@click.option("--change", type=click.Choice(["delete", "add", "rewire"]), help="How Q differs.")
+@click.option("--change", help="How Q differs: any change that `isingbench list` shows, or your own.")
 @click.option("--placement", type=click.Choice(["random", "clustered", "spread"]), default="random")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="samples", show_default=True)
@@ -89,14 +96,23 @@ def sample(
 ) -> None:
     """Write samples and true edges as CSV, for other tools.
 
-    PARAMETERS are the dataset's own, such as: p=63 alpha=0.2
+    PARAMETERS are those of the dataset and the change, such as: p=63 alpha=0.2
     """
     from isingbench.bench.exporting import export_samples
-    from isingbench.datasets import build_family, build_scenario
+    from isingbench.bench.study import DatasetEntry
+    from isingbench.bench.sweeps import Sweep
 
-    if change and s is None:
-        raise click.UsageError("--change needs --s, the number of changed edges.")
-    family = build_family(dataset, seed, **parse_settings(parameters))
-    scenario = build_scenario(family, s or 1, change, [placement] if s else [], seed=seed)
-    for path in export_samples(scenario, n, seed, out, changed=s is not None, overwrite=force):
+    settings = parse_settings(parameters)
+    for name in settings.keys() & DatasetEntry.model_fields.keys() | settings.keys() & {"seed"}:
+        raise click.UsageError(
+            f"{name} is not a parameter here." + f" Write --{name}." * (name in ("n", "s", "seed", "change"))
+        )
+    entry = DatasetEntry.model_validate(
+        settings | {"use": dataset, "s": s, "change": change, "alternatives": placement}
+    )
+    instance = Sweep(dataset, entry, Path(), seed).only_instance()
+    for path in export_samples(instance, n, seed, out, overwrite=force):
         click.echo(f"Wrote {path}")
+    if instance.model.rhat or instance.truth.rhat:
+        rhat = max(model.rhat or 0 for model in (instance.model, instance.truth))
+        click.echo(f"The rows are approximate: they come from Gibbs sampling, with R-hat {rhat:.3f}.")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from isingbench.bench.engine.jobs import Announce, Failure, Skip
 from isingbench.bench.engine.pools import local_pool
-from isingbench.bench.engine.shipping import PickledPlugin, open_parcel, pack_method
-from isingbench.methods import Method
+from isingbench.bench.engine.shipping import PickledPlugin, pickled, unpickled
+from isingbench.methods import METHODS, Method
 from isingbench.methods.checks import CHECKS, CheckFailed
 
 _SECONDS = 60
@@ -14,11 +14,11 @@ _SECONDS = 60
 
 @dataclass(frozen=True)
 class _CheckJob:
-    parcel: PickledPlugin
+    method: PickledPlugin
     name: str
 
     def run(self, announce: Announce) -> str | None:
-        method = open_parcel(self.parcel)
+        method = unpickled(self.method)
         announce(range(1))
         try:
             CHECKS[self.name](method)
@@ -29,11 +29,11 @@ class _CheckJob:
 
 def check_method(method: str | Method) -> dict[str, str | None]:
     """For each named check, what is wrong, or None."""
-    parcel = pack_method(method, {}, Path())[1]
+    sent = pickled(METHODS, method, {}, Path())[1]
     verdicts: dict[str, str | None] = {}
     with local_pool(1, _SECONDS, reusable=False) as pool:
         for name in CHECKS:
-            result = pool.submit(_CheckJob(parcel, name)).result()
+            result = pool.submit(_CheckJob(sent, name)).result()
             verdicts[name] = (
                 result.error if isinstance(result, Failure) else result.reason if isinstance(result, Skip) else result
             )

@@ -6,13 +6,12 @@ from collections.abc import Awaitable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
-from numpy.typing import NDArray
-
 from isingbench.bench.engine.jobs import Failure, Job, Skip
 from isingbench.bench.engine.pools import Pool
 from isingbench.bench.engine.progress import Progress
 from isingbench.bench.engine.store import Store
 from isingbench.bench.engine.trials import Stream, TrialsJob
+from isingbench.datasets._support.arrays import Floats
 from isingbench.methods.contract import NotApplicable
 
 T = TypeVar("T")
@@ -48,11 +47,16 @@ class Dispatcher:
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._setbacks: dict[str, Failure | Skip] = {}  # for this run only: the next one tries again
 
-    async def outcomes(self, streams: Sequence[Stream], count: int, column: str) -> list[NDArray[Any]]:
-        """One field of the first `count` outcomes of each stream."""
+    async def outcomes(self, streams: Sequence[Stream], count: int, column: str) -> list[Floats]:
+        """One column of the first `count` trials of each stream."""
         await self._complete(streams[0], 1)  # a method that always hangs then does so once, not once a stream
         await together(self._complete(stream, count) for stream in streams)
         return [self._store.load(stream.key, count, column) for stream in streams]
+
+    async def columns(self, stream: Stream, count: int) -> list[str]:
+        """The columns that the first `count` trials may have."""
+        await self._complete(stream, count)
+        return self._store.columns(stream.key, count)
 
     async def answer(self, job: StoredJob, stream: Stream | None = None) -> Any:
         key = job.key

@@ -4,30 +4,35 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from isingbench.bench.engine.trials import OUTCOME, Outcomes
+from isingbench.bench.engine.outcomes import Records
+from isingbench.datasets._support.arrays import Floats
 from isingbench.datasets._support.errors import InputError
 
-FORMAT = 1
 FILE_NAME = "store.sqlite"
 
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE IF NOT EXISTS streams (key TEXT PRIMARY KEY, description TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS outcomes (
-    key TEXT NOT NULL, start INTEGER NOT NULL, stop INTEGER NOT NULL, records BLOB NOT NULL,
-    PRIMARY KEY (key, start)
-);
-CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS runs (manifest TEXT NOT NULL);
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
+# Step k takes a store from format k to k + 1. A new store is format 0, and takes them all.
+_MIGRATIONS = (
+    """
+    CREATE TABLE IF NOT EXISTS streams (key TEXT PRIMARY KEY, description TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS outcomes (
+        key TEXT NOT NULL, start INTEGER NOT NULL, stop INTEGER NOT NULL, records BLOB NOT NULL,
+        PRIMARY KEY (key, start)
+    );
+    CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS runs (manifest TEXT NOT NULL);
+    """,
+    """
+    ALTER TABLE outcomes ADD COLUMN columns TEXT NOT NULL
+    DEFAULT '[["score", "<f8"], ["found", "<i4"], ["wrong", "<i4"]]';
+    """,
+)
+FORMAT = len(_MIGRATIONS)
 
 
 def refuse_newer(found: int, where: Path) -> None:
@@ -58,12 +63,17 @@ def open_store(folder: Path | None) -> Iterator["Store"]:
     """The folder's store, or one in memory. Whatever ends the run, finished work is committed."""
     path = ":memory:" if folder is None else folder / FILE_NAME
     with _explained(path), closing(sqlite3.connect(path, timeout=60, check_same_thread=False)) as connection:
-        if not connection.execute("PRAGMA user_version").fetchone()[0]:
-            connection.executescript(_SCHEMA)
+        for done in range(connection.execute("PRAGMA user_version").fetchone()[0], FORMAT):
+            connection.executescript(f"BEGIN; {_MIGRATIONS[done]} PRAGMA user_version = {done + 1}; COMMIT;")
         try:
             yield Store(connection)
         finally:
             connection.commit()
+
+
+@lru_cache
+def _layout(columns: str) -> np.dtype[np.void]:
+    return np.dtype([tuple(column) for column in json.loads(columns)])
 
 
 class Store:
@@ -86,16 +96,23 @@ class Store:
     def describe(self, key: str, description: dict[str, Any]) -> None:
         self._connection.execute("INSERT OR IGNORE INTO streams VALUES (?, ?)", (key, json.dumps(description)))
 
-    def add(self, key: str, start: int, outcomes: Outcomes) -> None:
-        row = (key, start, start + len(outcomes), outcomes.tobytes())
-        self._connection.execute("INSERT INTO outcomes VALUES (?, ?, ?, ?)", row)
+    def add(self, key: str, start: int, records: Records) -> None:
+        row = (key, start, start + len(records), records.tobytes(), json.dumps(records.dtype.descr))
+        self._connection.execute("INSERT INTO outcomes VALUES (?, ?, ?, ?, ?)", row)
 
-    def load(self, key: str, count: int, column: str) -> NDArray[Any]:
-        """One field of the first `count` outcomes."""
-        values = np.empty(count, OUTCOME[column])
-        query = "SELECT start, stop, records FROM outcomes WHERE key = ? AND start < ?"
-        for start, stop, records in self._connection.execute(query, (key, count)):
-            values[start:stop] = np.frombuffer(records, OUTCOME)[column][: count - start]
+    def columns(self, key: str, count: int) -> list[str]:
+        """The columns that the runs holding the first `count` trials have."""
+        query = "SELECT DISTINCT columns FROM outcomes WHERE key = ? AND start < ?"
+        layouts = (_layout(text) for (text,) in self._connection.execute(query, (key, count)))
+        return sorted({name for layout in layouts for name in layout.names or ()})
+
+    def load(self, key: str, count: int, column: str) -> Floats:
+        """One column of the first `count` trials; NaN where a trial lacks it."""
+        values = np.full(count, np.nan)
+        query = "SELECT start, stop, records, columns FROM outcomes WHERE key = ? AND start < ?"
+        for start, stop, records, text in self._connection.execute(query, (key, count)):
+            if column in (_layout(text).names or ()):
+                values[start:stop] = np.frombuffer(records, _layout(text))[column][: count - start]
         return values
 
     def answer(self, key: str) -> Any:

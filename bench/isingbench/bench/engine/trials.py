@@ -1,26 +1,20 @@
 """The jobs that call a method: a run of trials, and its published cutoff."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property, lru_cache, partial
 from hashlib import sha256
 from time import perf_counter
 
-import numpy as np
-from numpy.typing import NDArray
-
 from isingbench.bench.engine.dependencies import module_digest
 from isingbench.bench.engine.jobs import Announce
-from isingbench.bench.engine.shipping import PickledPlugin, open_parcel
-from isingbench.datasets.draws import Source
+from isingbench.bench.engine.outcomes import Columns, Records, as_records, joined, run_trials
+from isingbench.bench.engine.shipping import PickledPlugin, unpickled
+from isingbench.datasets.draws import Draws
 from isingbench.datasets.model import IsingModel
-from isingbench.methods.contract import ContractError, Method, Question
-from isingbench.methods.edge_sets import EdgeSets
-from isingbench.methods.reductions import detect, graph_of
-
-# A trial's score, the changed edges that it names, and how many edges it has wrong; -1 where it names none.
-OUTCOME = np.dtype([("score", "<f8"), ("found", "<i4"), ("wrong", "<i4")])
-Outcomes = NDArray[np.void]
+from isingbench.methods.assessment import Calibration
+from isingbench.methods.contract import Method, Question
+from isingbench.methods.findings import ContractError
 
 _JOB_SECONDS = 0.25  # a job hands back what it has after this long, so that work spreads and is saved
 _BATCH_SECONDS = 0.004  # batches grow only while they are this quick, so a slow call is timed on its own
@@ -39,23 +33,32 @@ def result_key(*inputs: object) -> str:
 class Stream:
     """One method on an endless, numbered series of trials."""
 
-    parcel: PickledPlugin
-    source: Source
+    method: PickledPlugin
+    draws: Draws
     label: str
     role: str
+    calibration: Calibration | None = None
+    metrics: tuple[PickledPlugin, ...] = ()
 
     @cached_property
     def key(self) -> str:
-        source = self.source
-        models = source.model.fingerprint, source.model.names, source.truth.fingerprint
-        return result_key(self.parcel.digest, *models, source.n, source.n_first, source.key)
+        draws, code = self.draws, [plugin.digest for plugin in (self.method, *self.metrics)]
+        models = draws.model.fingerprint, draws.model.names, draws.truth.fingerprint
+        return result_key(code, *models, draws.n, draws.n_first, draws.key, draws.paired, self.calibration)
 
     @property
     def description(self) -> dict[str, object]:
-        source = self.source
-        method = {"method": self.label, "code": self.parcel.digest}
-        models = {"model": source.model.fingerprint, "truth": source.truth.fingerprint}
-        return {**method, **models, "role": self.role, "n": source.n, "n_first": source.n_first}
+        draws = self.draws
+        method = {"method": self.label, "code": self.method.digest}
+        models = {"model": draws.model.fingerprint, "truth": draws.truth.fingerprint}
+        sizes = {"n": draws.n, "n_first": draws.n_first, "paired": draws.paired}
+        return {
+            **method,
+            **models,
+            "role": self.role,
+            **sizes,
+            **(asdict(self.calibration) if self.calibration else {}),
+        }
 
 
 @dataclass(frozen=True)
@@ -64,59 +67,49 @@ class TrialsJob:
     trials: range
     singly: bool = False  # to find which trial of a batch fails
 
-    def run(self, announce: Announce) -> Outcomes:
+    def run(self, announce: Announce) -> Records:
         """The outcomes of the first of `trials`: at least one, and all of them if `singly`."""
-        method, source = open_parcel(self.stream.parcel), _remembered(self.stream.source)
-        largest = 1 if self.singly else source.batch_size
-        parts: list[Outcomes] = []
+        stream = self.stream
+        method, draws = prepared(stream)
+        metrics = [unpickled(metric) for metric in stream.metrics]
+        largest = 1 if self.singly else draws.batch_size
+        parts: list[Columns] = []
         done, size, started = 0, 1, perf_counter()
         while done < len(self.trials) and (self.singly or not done or perf_counter() - started < _JOB_SECONDS):
             announce(batch := self.trials[done : done + size])
             before = perf_counter()
-            parts.append(score_trials(method, source, batch))
+            parts.append(run_trials(method, draws, batch, stream.calibration, metrics, partial(announce, batch)))
             done += len(batch)
             if perf_counter() - before < _BATCH_SECONDS:
                 size = min(2 * size, largest)
-        return np.concatenate(parts)
+        return as_records(joined(parts))
 
 
-def score_trials(method: Method, source: Source, trials: range) -> Outcomes:
-    scores, edges = detect(method, *source.draw(trials))
-    outcomes = np.empty(len(trials), OUTCOME)
-    outcomes["score"] = scores
-    outcomes["found"] = outcomes["wrong"] = -1 if edges is None else edges.counts()
-    if edges is not None and len((change := _true_change(source)).codes):
-        outcomes["wrong"] = (edges ^ change.repeated(len(trials))).counts()
-    return outcomes
-
-
-@lru_cache(maxsize=8)
-def _true_change(source: Source) -> EdgeSets:
-    return graph_of(source.model) ^ graph_of(source.truth)
-
-
-def _remembered(source: Source) -> Source:
-    """The same source, on models whose samplers this process may already have set up."""
-    return Source(_first_seen(source.model), _first_seen(source.truth), source.n, source.n_first, source.key)
+def prepared(stream: Stream) -> tuple[Method, Draws]:
+    """The method and the draws, with the method's set-up done, so that it counts against no time limit."""
+    method: Method = unpickled(stream.method)
+    draws = replace(stream.draws, model=_first_seen(stream.draws.model), truth=_first_seen(stream.draws.truth))
+    method.prepare(draws.model)
+    return method, draws
 
 
 @lru_cache(maxsize=32)
 def _first_seen(model: IsingModel) -> IsingModel:
+    """An equal model whose samplers this process may already have set up."""
     return model
 
 
 @dataclass(frozen=True)
 class CutoffJob:
-    parcel: PickledPlugin
+    method: PickledPlugin
     question: Question
 
     @property
     def key(self) -> str:
-        return result_key("cutoff", self.parcel.digest, self.question.model.fingerprint, self.question)
+        return result_key("cutoff", self.method.digest, self.question.model.fingerprint, self.question)
 
     def run(self, announce: Announce) -> float:
-        method = open_parcel(self.parcel)
-        assert method.cutoff is not None
+        method = unpickled(self.method)
         announce(range(1))
         cutoff = float(method.cutoff(self.question, **method.options))
         if math.isnan(cutoff):

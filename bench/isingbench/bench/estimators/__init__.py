@@ -1,1 +1,1 @@
-"""What a study measures, from the raw outcomes of trials."""
+"""From the stored outcomes of trials to figures with error bars."""

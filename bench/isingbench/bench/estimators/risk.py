@@ -1,167 +1,162 @@
 """One method's risk on one problem.
 
-Cutoffs and worst cases are chosen on one set of trials, and measured on another.
+Cutoffs and worst cases belong to a graph. They are chosen on one set of its trials, and measured on another.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isingbench.bench.design import Case, MethodSpec
-from isingbench.bench.engine.dispatcher import Dispatcher
-from isingbench.bench.engine.trials import CutoffJob, Stream
+from isingbench.bench.engine.trials import CutoffJob
 from isingbench.bench.estimators.cutoffs import best_cutoff, level_cutoff
-from isingbench.bench.estimators.intervals import Interval, proportion
-from isingbench.bench.study import Study
+from isingbench.bench.estimators.experiment import Depth, Experiment, GraphTrials, on_each
+from isingbench.bench.estimators.intervals import Interval, mean_share
 from isingbench.datasets import IsingModel
-from isingbench.datasets._support.arrays import Flags
-from isingbench.datasets._support.seeds import derived_key
-from isingbench.datasets.draws import Source
-from isingbench.datasets.scenario import UNCHANGED, tolerated_edges
+from isingbench.datasets._support.arrays import Flags, Floats
+from isingbench.datasets.instance import UNCHANGED
 from isingbench.methods import NotApplicable, Question
-from isingbench.methods.reductions import count_cutoff, needs_first_sample
-
-TARGETS = {"gof": 1 / 4, "eof": 1 / 8, "sl": 1 / 8}
-NO_RULE = "none"  # `eof` and `sl` judge a method's own edges
-
-Values = NDArray[Any]
+from isingbench.methods.reductions import count_cutoff
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
+class RiskEstimate:
+    """`type2` and `risk` are None in a scenario where nothing changes."""
+
     type1: Interval
-    type2: Interval
-    risk: Interval
-    worst: str
-    losses: NDArray[np.int8]  # each trial's share of the risk, for paired comparisons
-    cutoff: float | None = None
+    type2: Interval | None
+    risk: Interval | None
+    losses: list[NDArray[np.int8]]  # for each graph, each trial's share of the risk, for paired comparisons
+    worst: str | None
+    cutoff: float | None
+    unanswered: float
+
+    def columns(self) -> dict[str, Any]:
+        figures = {"type1": self.type1, "type2": self.type2, "risk": self.risk}
+        intervals = {k: v for name, figure in figures.items() if figure for k, v in figure.columns(name).items()}
+        return intervals | {"worst": self.worst, "cutoff": self.cutoff, "unanswered": self.unanswered or None}
 
 
 @dataclass(frozen=True, eq=False)
-class RiskEstimator:
-    """One method on one problem in one scenario."""
+class _Errors:
+    """Which of one graph's trials went wrong, under its worst null and its worst alternative."""
 
-    runner: Dispatcher
-    study: Study
-    case: Case
-    problem: str
-    entrant: MethodSpec
+    unchanged: Flags
+    changed: Flags | None
+    losses: NDArray[np.int8]
+    worst: str | None
+    unanswered: float
+    cutoff: float | None = None
+    # Under the rule level: the two error rates at each end of the cutoff's own interval.
+    at_ends: tuple[tuple[float, float], ...] = ()
 
-    @property
-    def rules(self) -> list[str]:
-        return self.study.rules if self.problem == "gof" else [NO_RULE]
 
-    @property
-    def given(self) -> str:
-        """What the method gets besides the rows to judge."""
-        takes = self.entrant.method.takes
-        if takes == "one sample" and self.problem == "sl":
-            return "nothing"
-        return "P" if takes == "model" or (takes == "one sample" and self.case.scenario.known) else "a second sample"
-
-    def stream(self, truth: IsingModel, n: int, role: str) -> Stream:
-        """Raises NotApplicable if no reduction takes the method to this problem."""
-        method, scenario = self.entrant.method, self.case.scenario
-        if self.problem == "sl" and method.takes != "one sample":
-            raise NotApplicable(f"{method.name} does not learn a graph from one sample.")
-        if self.problem == "eof" and not method.returns_edges:
-            raise NotApplicable(f"{method.name} gives a score and names no edges.")
-        two_samples = needs_first_sample(method, scenario.known or self.problem == "sl")
-        key = derived_key(self.study.seed, truth.fingerprint, role)
-        source = Source(scenario.model, truth, n, self._first_rows(n) if two_samples else 0, key)
-        return Stream(self.entrant.parcel, source, self.entrant.label, role)
-
-    async def estimate(self, rule: str, n: int, trials: int, stage: str = "final") -> Estimate:
-        """Each `stage` has trials of its own."""
-        self.stream(self.case.scenario.model, n, stage)
-        sets = _TrialSets(self, n, trials, stage, "score" if self.problem == "gof" else "wrong")
-        return await (self._testing(sets, rule) if self.problem == "gof" else self._locating(sets))
-
-    def _first_rows(self, n: int) -> int:
-        return max(1, round(n * self.case.scenario.ratio))
-
-    async def _testing(self, sets: "_TrialSets", rule: str) -> Estimate:
-        nulls, alternatives = self.case.scenario.nulls, self.case.scenario.alternatives
-        spread = None
-        if rule == "published":
-            column, cutoff = await self._published(sets.n)
-            sets = replace(sets, column=column)
-        elif rule == "level":
-            spread = level_cutoff(await sets.calibration(*nulls.values()), self.study.level)
-            cutoff = spread.value
+async def estimate_risk(experiment: Experiment, rule: str, n: int, trials: int, stage: str = "final") -> RiskEstimate:
+    graphs, testing = experiment.graphs(n, trials, stage), experiment.problem == "gof"
+    if not graphs[0].instance.alternatives and rule not in ("level", "own"):
+        raise NotApplicable("Nothing changes in this scenario, so only the rules level and own apply.")
+    found = await on_each(graphs, partial(_testing, rule=rule) if testing else _locating)
+    type1, losses = mean_share([each.unchanged for each in found]), [each.losses for each in found]
+    type2 = risk = None
+    if changed := [each.changed for each in found if each.changed is not None]:
+        type2 = mean_share(changed)
+        if not testing:
+            risk = mean_share(losses)
+        elif len(found) > 1:  # the spread between graphs holds the error of their cutoffs too
+            half = mean_share([each / 2 for each in losses])
+            risk = Interval(2 * half.value, 2 * half.low, 2 * half.high)
         else:
-            cutoff = best_cutoff(await sets.calibration(*nulls.values(), *alternatives.values()), len(nulls))
+            risk = _widened(type1 + type2, [sum(rates) for rates in found[0].at_ends], 2.0)
+            type2 = _widened(type2, [missed for _, missed in found[0].at_ends], 1.0)
+    ((worst, _),) = Counter(each.worst for each in found).most_common(1)
+    cutoff = found[0].cutoff if len(found) == 1 and found[0].cutoff != -math.inf else None
+    return RiskEstimate(type1, type2, risk, losses, worst, cutoff, float(np.mean([each.unanswered for each in found])))
 
-        null = await sets.worst(nulls, lambda scores: scores > cutoff)
-        worst = await sets.worst(alternatives, lambda scores: scores <= cutoff)
-        unchanged, changed = await sets.evaluation(nulls[null], alternatives[worst])
-        alarms, misses = unchanged > cutoff, changed <= cutoff
-        type1, type2 = proportion(alarms), proportion(misses)
-        risk = type1 + type2
-        if spread is not None:  # the quantile's own error moves these figures to first order
-            ends = (spread.low, spread.high)
-            missed = [float((changed <= end).mean()) for end in ends]
-            raised = [float((unchanged > end).mean()) for end in ends]
-            type2 = _widened(type2, missed, 1.0)
-            risk = _widened(risk, [a + b for a, b in zip(missed, raised, strict=True)], 2.0)
-        return Estimate(type1, type2, risk, worst, alarms.astype(np.int8) + misses, cutoff)
 
-    async def _published(self, n: int) -> tuple[str, float]:
-        """Which outcome the published rule reads, and its cutoff."""
-        scenario, method = self.case.scenario, self.entrant.method
-        tolerated = tolerated_edges(scenario.s, scenario.tolerance)
-        question = Question(scenario.model, n, self._first_rows(n), scenario.s, scenario.change, tolerated)
-        if method.cutoff is not None:
-            return "score", await self.runner.answer(CutoffJob(self.entrant.parcel, question))
-        if method.returns_edges:
-            return "found", count_cutoff(question)
-        raise NotApplicable(f"{method.name} has no published cutoff.")
+async def _testing(graph: GraphTrials, rule: str) -> _Errors:
+    nulls, alternatives, level = graph.instance.nulls, graph.instance.alternatives, graph.experiment.design.study.level
+    column = "score"
+    ends: tuple[float, ...] = ()
+    depth: Depth = "score"
+    if rule == "own":
+        column, depth, cutoff = "pvalue", "pvalue", level
+    elif rule == "published":
+        column, cutoff = await _published(graph)
+    elif rule == "level":
+        quantile = level_cutoff(await graph.calibration([*nulls.values()], column, depth), level)
+        cutoff, ends = quantile.value, (quantile.low, quantile.high)
+    else:
+        cutoff = best_cutoff(
+            await graph.calibration([*nulls.values(), *alternatives.values()], column, depth), len(nulls)
+        )
 
-    async def _locating(self, sets: "_TrialSets") -> Estimate:
-        scenario = self.case.scenario
-        allowed = (scenario.s - 1) / 2 if self.problem == "eof" else scenario.s
+    def rejects(values: Floats) -> Flags:
+        return values <= cutoff if rule == "own" else values > cutoff
 
-        def fails(wrong: Values) -> Flags:
-            return wrong > allowed
+    null = nulls[await _worst(graph, nulls, column, depth, rejects)]
+    if not alternatives:
+        alarms = rejects(*await graph.evaluation([null], column, depth))
+        return _Errors(alarms, None, alarms.astype(np.int8), None, await graph.unanswered([null], depth), cutoff)
+    worst = await _worst(graph, alternatives, column, depth, lambda values: ~rejects(values))
+    unchanged, changed = await graph.evaluation(models := [null, alternatives[worst]], column, depth)
+    alarms, misses = rejects(unchanged), ~rejects(changed)
+    at_ends = tuple((float((unchanged > end).mean()), float((changed <= end).mean())) for end in ends)
+    losses = alarms.astype(np.int8) + misses
+    return _Errors(alarms, misses, losses, worst, await graph.unanswered(models, depth), cutoff, at_ends)
 
-        null = scenario.nulls[UNCHANGED]
-        worst = await sets.worst({UNCHANGED: null, **scenario.alternatives}, fails)
-        worst_change = await sets.worst(scenario.alternatives, fails)
-        unchanged, changed = map(fails, await sets.evaluation(null, scenario.alternatives[worst_change]))
-        losses = unchanged if worst == UNCHANGED else changed
-        return Estimate(proportion(unchanged), proportion(changed), proportion(losses), worst, losses.astype(np.int8))
+
+async def _published(graph: GraphTrials) -> tuple[str, float]:
+    """Which column the published rule reads, and its cutoff."""
+    instance, spec = graph.instance, graph.experiment.spec
+    question = Question(
+        instance.model, graph.n, graph.n_first or graph.n, instance.s, instance.change, instance.tolerated
+    )
+    if spec.method.cutoff is not None:
+        return "score", await graph.experiment.dispatcher.answer(CutoffJob(spec.pickled, question))
+    if spec.method.returns_edges and instance.s:
+        return "found", count_cutoff(question)
+    raise NotApplicable(f"{spec.method.name} has no published cutoff.")
+
+
+async def _locating(graph: GraphTrials) -> _Errors:
+    instance, method = graph.instance, graph.experiment.spec.method
+    null, alternatives = instance.nulls[UNCHANGED], instance.alternatives
+    column, allowed = (
+        ("wrong", (instance.s - 1) / 2) if graph.experiment.problem == "eof" else ("graph_errors", instance.s)
+    )
+    if not instance.s:
+        raise NotApplicable("No coupling changes in this scenario, so there is nothing to locate.")
+    if not method.returns_edges and column not in await graph.columns(null, "edges", trials=1):
+        raise NotApplicable(f"{method.name} gives a score and names no edges.")
+
+    def fails(wrong: Floats) -> Flags:
+        return ~(wrong <= allowed)
+
+    worst = await _worst(graph, {UNCHANGED: null, **alternatives}, column, "edges", fails)
+    models = [null, alternatives[await _worst(graph, alternatives, column, "edges", fails)]]
+    unchanged, changed = map(fails, await graph.evaluation(models, column, "edges"))
+    losses = (unchanged if worst == UNCHANGED else changed).astype(np.int8)
+    return _Errors(unchanged, changed, losses, worst, await graph.unanswered(models, "edges"))
+
+
+async def _worst(
+    graph: GraphTrials, models: Mapping[str, IsingModel], column: str, depth: Depth, errs: Callable[[Floats], Flags]
+) -> str:
+    if len(models) == 1:
+        return next(iter(models))
+    counts = [np.count_nonzero(errs(values)) for values in await graph.calibration([*models.values()], column, depth)]
+    return list(models)[int(np.argmax(counts))]
 
 
 def _widened(interval: Interval, others: list[float], most: float) -> Interval:
+    """With the first-order effect of an error that could have given any of `others`."""
+    if not others:
+        return interval
     low = interval.value - math.hypot(interval.value - interval.low, max(0.0, interval.value - min(others)))
     high = interval.value + math.hypot(interval.high - interval.value, max(0.0, max(others) - interval.value))
     return Interval(interval.value, max(0.0, low), min(most, high))
-
-
-@dataclass(frozen=True, eq=False)
-class _TrialSets:
-    contest: RiskEstimator
-    n: int
-    trials: int
-    stage: str
-    column: str  # the field of an outcome that is read
-
-    async def calibration(self, *models: IsingModel) -> list[Values]:
-        return await self._outcomes(models, "calibration")
-
-    async def evaluation(self, *models: IsingModel) -> list[Values]:
-        return await self._outcomes(models, "evaluation")
-
-    async def worst(self, models: Mapping[str, IsingModel], errors: Callable[[Values], Flags]) -> str:
-        if len(models) == 1:
-            return next(iter(models))
-        counts = [np.count_nonzero(errors(values)) for values in await self.calibration(*models.values())]
-        return list(models)[int(np.argmax(counts))]
-
-    async def _outcomes(self, models: Sequence[IsingModel], role: str) -> list[Values]:
-        streams = [self.contest.stream(model, self.n, f"{self.stage} {role}") for model in models]
-        return await self.contest.runner.outcomes(streams, self.trials, self.column)

@@ -2,6 +2,7 @@
 
 import tracemalloc
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
@@ -10,26 +11,29 @@ import numpy as np
 
 from isingbench.bench.engine.dependencies import module_digest
 from isingbench.bench.engine.jobs import Announce
+from isingbench.bench.engine.outcomes import run_trials
 from isingbench.bench.engine.sandbox import THREADS
-from isingbench.bench.engine.shipping import open_parcel
-from isingbench.bench.engine.trials import Stream, result_key, score_trials
+from isingbench.bench.engine.trials import Stream, prepared, result_key
 from isingbench.bench.estimators.intervals import quantile
 from isingbench.bench.manifest import hardware
-from isingbench.datasets.draws import Source
-from isingbench.datasets.samples import Batch
-from isingbench.methods.contract import Method, read_only
+from isingbench.datasets.draws import Draws
+from isingbench.methods.contract import Method, NoAnswer, read_only
 
 _FEWEST_CALLS, _MOST_CALLS = 7, 101
 _SECONDS = 0.3
 
 
-def prepared_call(method: Method, source: Source, trial: int = 0) -> Callable[[], Any]:
+def prepared_call(method: Method, draws: Draws, trial: int = 0) -> Callable[[], Any]:
     """One trial's work with its data ready as arrays. A batched method pays for packing them."""
-    before, after, _ = source.draw(range(trial, trial + 1))
-    first, second = (read_only(each[0]) if isinstance(each, Batch) else each for each in (before, after))
-    if method.takes != "one sample":
-        return lambda: method(first, second)
-    return lambda: [method(x) for x in (first, second) if isinstance(x, np.ndarray)]
+    arrays = [read_only(x) for x in draws.data(range(trial, trial + 1)).samples]
+    calls = [[x] for x in arrays] if method.takes == "one sample" else [[draws.model, *arrays][-2:]]
+
+    def call() -> list[Any]:
+        with suppress(NoAnswer):  # giving up takes time too
+            return [method(*arguments) for arguments in calls]
+        return []
+
+    return call
 
 
 @dataclass(frozen=True)
@@ -41,21 +45,21 @@ class TimingJob:
         return result_key(module_digest(__name__), self.stream.key, hardware())
 
     def run(self, announce: Announce) -> dict[str, float]:
-        method, source = open_parcel(self.stream.parcel), self.stream.source
+        method, draws = prepared(self.stream)
         announce(range(1))
-        score_trials(method, source, range(1))  # an answer that breaks the contract is not worth timing
-        prepared_call(method, source)()
+        run_trials(method, draws, range(1))  # an answer that breaks the contract is not worth timing
+        prepared_call(method, draws)()
         seconds: list[float] = []
         started = perf_counter()
         while len(seconds) < _FEWEST_CALLS or (len(seconds) < _MOST_CALLS and perf_counter() - started < _SECONDS):
             trial = len(seconds) + 1  # fresh rows each time: nothing is learnt from the call before
             announce(range(trial, trial + 1))
-            call = prepared_call(method, source, trial)
+            call = prepared_call(method, draws, trial)
             before = perf_counter()
             call()
             seconds.append(perf_counter() - before)
         announce(range(1))
-        call = prepared_call(method, source)
+        call = prepared_call(method, draws)
         tracemalloc.start()
         try:
             call()

@@ -3,15 +3,17 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
-from scipy.special import gammaln, rel_entr
+from scipy.special import ndtri, rel_entr
 
 from isingbench.bench.estimators.intervals import Interval, Z
 from isingbench.datasets._support.arrays import Floats
 from isingbench.datasets._support.compiling import kernel
 from isingbench.datasets._support.errors import InputError
-from isingbench.datasets.scenario import Ensemble, Scenario
+from isingbench.datasets.blocks import Ensemble
+from isingbench.datasets.instance import Instance
 
 MAX_N = 2**62
 BAYES_TRIALS = 20_000
@@ -28,27 +30,27 @@ class Limit:
     high: int
 
 
-def le_cam(scenario: Scenario) -> Limit:
+def le_cam(scenario: Instance) -> Limit:
     """For `gof`: the largest n with 1 + χ² ≤ 3 between P and the mixture of changes."""
     ensemble = _ensemble(scenario)
     return _exactly(_last(lambda n: _log_second_moment(ensemble, n) <= math.log(3)))
 
 
-def le_cam_risk(scenario: Scenario, n: int) -> float:
+def le_cam_risk(scenario: Instance, n: int) -> float:
     return max(0.0, 1 - math.sqrt(max(0.0, _log_second_moment(_ensemble(scenario), n)) / 2))
 
 
-def fano(scenario: Scenario) -> Limit:
+def fano(scenario: Instance) -> Limit:
     """For `eof`: the largest n at which success with chance 7/8 is ruled out."""
     return _exactly(_last(lambda n: _rules_out(scenario, n, 7 / 8)))
 
 
-def fano_risk(scenario: Scenario, n: int) -> float:
+def fano_risk(scenario: Instance, n: int) -> float:
     steps = 2**16
     return _last(lambda step: step <= steps and _rules_out(scenario, n, 1 - step / steps)) / steps
 
 
-def bayes(scenario: Scenario, trials: int | None = None, rng: int = 0) -> Limit:
+def bayes(scenario: Instance, trials: int | None = None, rng: int = 0) -> Limit:
     """For `gof`: the least n at which the best test against the mixture of changes has risk 1/4."""
     risk = _BayesRisk(_ensemble(scenario), trials, rng)
     low, high = le_cam(scenario).n, None
@@ -69,7 +71,7 @@ def bayes(scenario: Scenario, trials: int | None = None, rng: int = 0) -> Limit:
     return Limit(n, max(1, math.floor(n - margin)), min(MAX_N, math.ceil(n + margin)))
 
 
-def bayes_risk(scenario: Scenario, sizes: Sequence[int], trials: int | None = None, rng: int = 0) -> list[Interval]:
+def bayes_risk(scenario: Instance, sizes: Sequence[int], trials: int | None = None, rng: int = 0) -> list[Interval]:
     """E_P min(1, L) at each n: no test has a lower risk."""
     return list(map(_BayesRisk(_ensemble(scenario), trials, rng), sizes))
 
@@ -78,7 +80,7 @@ def bayes_is_feasible(ensemble: Ensemble) -> bool:
     return ensemble.copies * ensemble.changed <= MAX_BAYES_WORK and ensemble.copies <= 20_000
 
 
-def _ensemble(scenario: Scenario) -> Ensemble:
+def _ensemble(scenario: Instance) -> Ensemble:
     if scenario.ensemble is None:
         raise InputError("Limits apply to the widget datasets and to deletions in a forest of equal weights.")
     return scenario.ensemble
@@ -99,12 +101,14 @@ def _last(holds: Callable[[int], bool]) -> int:
     return low
 
 
+@lru_cache(maxsize=4)
 def _overlaps(ensemble: Ensemble) -> tuple[Floats, Floats]:
     """How many changed blocks two alternatives can share, and the log chance of each count."""
+    from scipy.stats import hypergeom  # slow to import, and the driver needs none of it
+
     m, t = ensemble.copies, ensemble.changed
     shared = np.arange(max(0, 2 * t - m), t + 1.0)
-    log_ways = -gammaln(shared + 1) - 2 * gammaln(t - shared + 1) - gammaln(m - 2 * t + shared + 1)
-    return shared, log_ways - np.logaddexp.reduce(log_ways)
+    return shared, hypergeom.logpmf(shared, m, t, t)
 
 
 def _log_second_moment(ensemble: Ensemble, n: int) -> float:
@@ -112,7 +116,7 @@ def _log_second_moment(ensemble: Ensemble, n: int) -> float:
     return float(np.logaddexp.reduce(log_chances + shared * (n * math.log1p(ensemble.block.chi_square))))
 
 
-def _rules_out(scenario: Scenario, n: int, success: float) -> bool:
+def _rules_out(scenario: Instance, n: int, success: float) -> bool:
     ensemble = _ensemble(scenario)
     block, t = ensemble.block, ensemble.changed
     shared, log_chances = _overlaps(ensemble)
@@ -126,9 +130,7 @@ def _rules_out(scenario: Scenario, n: int, success: float) -> bool:
 
 
 def _separation(risk: float) -> float:
-    from statistics import NormalDist
-
-    return -NormalDist().inv_cdf(min(max(risk, 0.01), 0.8) / 2)
+    return float(-ndtri(min(max(risk, 0.01), 0.8) / 2))
 
 
 class _BayesRisk:
@@ -146,12 +148,13 @@ class _BayesRisk:
 
     def _block_ratios(self, n: int) -> Floats:
         """(copies, trials): each block's likelihood ratio on n rows from P."""
+        from scipy.stats import binom
+
         block = self._ensemble.block
         chances = np.exp(block.log_probabilities)
         if len(chances) == 2 and n < 10**7:  # a table of binomial quantiles is many times quicker than drawing
             counts = np.arange(n + 1.0)
-            log_mass = counts * block.log_probabilities[0] + (n - counts) * block.log_probabilities[1]
-            mass = np.exp(log_mass + gammaln(n + 1) - gammaln(counts + 1) - gammaln(n - counts + 1))
+            mass = binom.pmf(counts, n, chances[0] / chances.sum())
             repeats = np.diff(np.round(np.cumsum(mass) / mass.sum() * _QUANTILES).astype(int), prepend=0)
             counts, repeats = counts[repeats > 0], repeats[repeats > 0]
             ratios = np.exp(counts * block.log_ratios[0] + (n - counts) * block.log_ratios[1])

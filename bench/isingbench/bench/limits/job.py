@@ -9,43 +9,42 @@ from isingbench.bench.engine.dependencies import module_digest
 from isingbench.bench.engine.jobs import Announce
 from isingbench.bench.engine.trials import result_key
 from isingbench.bench.estimators.intervals import Interval
-from isingbench.datasets.scenario import Scenario
+from isingbench.bench.limits import ensembles as limits
+from isingbench.datasets.instance import Instance
 
 _CURVE_POINTS = 8
 
 
 @dataclass(frozen=True)
 class LimitsJob:
-    scenario: Scenario
+    instance: Instance
     problem: str  # "gof" or "eof". With s errors allowed, answering G(P) solves `sl` on any such ensemble
     sizes: tuple[int, ...]  # the values of n that the plots show
 
     @property
     def key(self) -> str:
-        ensemble = self.scenario.ensemble
+        ensemble = self.instance.ensemble
         assert ensemble is not None
         block = ensemble.block
         law = block.log_probabilities.tolist(), block.log_ratios.tolist(), block.changed_edges
         return result_key(
-            module_digest(__name__), law, ensemble.copies, ensemble.changed, self.scenario.s, self.problem, self.sizes
+            module_digest(__name__), law, ensemble.copies, ensemble.changed, self.instance.s, self.problem, self.sizes
         )
 
     def run(self, announce: Announce) -> dict[str, list[dict[str, Any]]]:
-        from isingbench.bench.limits import ensembles as limits
-
-        scenario, sizes = self.scenario, list(self.sizes)
-        assert scenario.ensemble is not None
+        instance, sizes = self.instance, list(self.sizes)
+        assert instance.ensemble is not None
         if 1 < len(sizes) < _CURVE_POINTS:
             sizes = sorted({*sizes, *np.geomspace(min(sizes), max(sizes), _CURVE_POINTS).round().astype(int).tolist()})
         name, limit, risk = {
             "gof": ("le_cam", limits.le_cam, limits.le_cam_risk),
             "eof": ("fano", limits.fano, limits.fano_risk),
         }[self.problem]
-        needs = {name: limit(scenario)}
-        floors = [{"limit": name, "n": n, **Interval(*[risk(scenario, n)] * 3).columns("risk")} for n in sizes]
-        if self.problem == "gof" and limits.bayes_is_feasible(scenario.ensemble):
-            needs["bayes"] = limits.bayes(scenario)
-            curve = zip(sizes, limits.bayes_risk(scenario, sizes), strict=True)
+        needs = {name: limit(instance)}
+        floors = [{"limit": name, "n": n, **Interval(*[risk(instance, n)] * 3).columns("risk")} for n in sizes]
+        if self.problem == "gof" and limits.bayes_is_feasible(instance.ensemble):
+            needs["bayes"] = limits.bayes(instance)
+            curve = zip(sizes, limits.bayes_risk(instance, sizes), strict=True)
             floors += [{"limit": "bayes", "n": n, **floor.columns("risk")} for n, floor in curve]
         rows = [{"limit": name, "n": need.n, "n_low": need.low, "n_high": need.high} for name, need in needs.items()]
         return {"limits": rows, "floors": floors}

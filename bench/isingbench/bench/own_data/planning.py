@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from isingbench.bench.results import Results
 from isingbench.bench.run import run_study
 from isingbench.reports.ranking import with_power
+from isingbench.reports.schema import Results
 
 
 def plan_study(

@@ -31,3 +31,11 @@ def dense_couplings(p: int, edges: Integers, weights: Floats) -> Floats:
 def edge_codes(p: int, edges: Integers) -> Integers:
     """One integer an edge, the same whichever end comes first."""
     return np.asarray(np.minimum(edges[:, 0], edges[:, 1]) * p + np.maximum(edges[:, 0], edges[:, 1]))
+
+
+def weights_at(p: int, edges: Integers, weights: Floats, pairs: Integers) -> Floats:
+    """The weight of each of `pairs`: 0 where it is not among `edges`."""
+    codes, wanted = np.append(edge_codes(p, edges), p * p), edge_codes(p, pairs)
+    order = np.argsort(codes)
+    at = order[np.searchsorted(codes, wanted, sorter=order)]
+    return np.where(codes[at] == wanted, np.append(weights, 0.0)[at], 0.0)

@@ -28,6 +28,19 @@ def position(p: int, edges: Integers) -> Integers:
     return np.asarray(i * (2 * p - i - 3) // 2 + j - 1)
 
 
+def pairs_at(p: int, positions: Integers) -> Integers:
+    """(k, 2): the inverse of `position`, without listing all pairs."""
+    nodes = np.arange(p - 1)
+    starts = position(p, np.column_stack([nodes, nodes + 1]))
+    i = np.searchsorted(starts, positions, "right") - 1
+    return np.column_stack([i, positions - starts[i] + i + 1])
+
+
+def random_pairs(p: int, count: int, rng: np.random.Generator) -> Integers:
+    """(count, 2): different pairs, drawn uniformly."""
+    return pairs_at(p, rng.choice(p * (p - 1) // 2, count, replace=False))
+
+
 @lru_cache(maxsize=4)
 def _above_diagonal(p: int) -> NDArray[np.bool_]:
     return ~np.tri(p, dtype=bool)

@@ -1,19 +1,15 @@
-"""Finding a method or dataset from its name, and checking the options given to it."""
+"""Finding a method, dataset, change or metric from its name."""
 
 import hashlib
 import importlib
-import inspect
+import pkgutil
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from importlib.metadata import entry_points
-from numbers import Real
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Generic, Literal, TypeVar, get_args, get_origin
-
-import numpy as np
+from typing import Generic, TypeVar
 
 from isingbench.datasets._support.errors import InputError, unknown
 
@@ -26,6 +22,7 @@ class Registry(Generic[T]):
 
     what: str
     kind: type[T]
+    decorator: str  # in words, what makes one
     builtins: Mapping[str, str]  # name -> "module:name", so that only what is used gets imported
 
     def references(self) -> dict[str, str]:
@@ -40,10 +37,7 @@ class Registry(Generic[T]):
         """What `reference` names. A relative `file.py` is looked for in `folder`."""
         found = self._load(reference, folder or Path()) if isinstance(reference, str) else reference
         if not isinstance(found, self.kind):
-            raise InputError(
-                f"{reference!r} is not a {self.what}: decorate the function with one of the decorators "
-                f"in isingbench.{self.what}s."
-            )
+            raise InputError(f"{reference!r} is not a {self.what}: decorate the function with {self.decorator}.")
         return found
 
     def module_name(self, reference: str, folder: Path) -> str:
@@ -76,6 +70,12 @@ class Registry(Generic[T]):
         return getattr(module, name)
 
 
+def one_a_file(package: str) -> dict[str, str]:
+    """The built-ins of a package in which each public module defines the one of its own name."""
+    names = (module.name for module in pkgutil.iter_modules(importlib.import_module(package).__path__))
+    return {name: f"{package}.{name}:{name}" for name in names if not name.startswith("_")}
+
+
 def _search_also(folder: Path) -> None:
     if str(folder.resolve()) not in sys.path:
         sys.path.append(str(folder.resolve()))
@@ -95,49 +95,3 @@ def _run_file(path: Path) -> ModuleType:
     _search_also(path.parent)  # a plugin may import the files beside it
     exec(code, vars(module))
     return module
-
-
-def name_of(function: Callable[..., Any]) -> str:
-    return getattr(function, "__name__", type(function).__name__)
-
-
-def summary_of(function: Callable[..., Any]) -> str:
-    return (function.__doc__ or "").strip().partition("\n")[0]
-
-
-def defaults_of(function: Callable[..., Any]) -> dict[str, Any]:
-    parameters = inspect.signature(function).parameters.values()
-    return {each.name: each.default for each in parameters if each.default is not each.empty and each.name != "rng"}
-
-
-def check_options(name: str, function: Callable[..., Any], given: Mapping[str, Any], supplied: int = 0) -> None:
-    """Refuse options that `function` does not take, lacks, or whose annotation rules their value out.
-
-    The caller fills its `supplied` leading parameters.
-    """
-    named, open_ended = _options_of(function, supplied)
-    for option, value in given.items():
-        if option not in named:
-            if open_ended:
-                continue
-            raise unknown(f"option of {name}:", option, named)
-        kind = named[option].annotation
-        if kind is bool and not isinstance(value, bool | np.bool_):
-            raise InputError(f"{option} of {name} must be true or false, not {value!r}.")
-        if kind is float and not isinstance(value, Real):
-            raise InputError(f"{option} of {name} must be a number, not {value!r}.")
-        if get_origin(kind) is Literal and value not in get_args(kind):
-            raise unknown(f"{option} of {name}:", str(value), map(str, get_args(kind)))
-    if missing := [key for key, each in named.items() if each.default is each.empty and key not in given]:
-        raise InputError(f"{name} needs a value for {', '.join(missing)}.")
-
-
-@lru_cache
-def _options_of(function: Callable[..., Any], supplied: int) -> tuple[dict[str, inspect.Parameter], bool]:
-    parameters = list(inspect.signature(function).parameters.values())
-    positional = [each for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
-    if len(positional) < supplied and all(each.kind is not each.VAR_POSITIONAL for each in parameters):
-        raise InputError(f"{name_of(function)} must take {supplied} argument(s), as its decorator says.")
-    keywords = [each for each in parameters if each.kind is each.KEYWORD_ONLY]
-    named = {each.name: each for each in (*positional[supplied:], *keywords) if each.name != "rng"}
-    return named, any(each.kind is each.VAR_KEYWORD for each in parameters)

@@ -6,18 +6,13 @@ import math
 import numpy as np
 
 from isingbench.datasets._support.errors import InputError, whole_number
-from isingbench.datasets.contract import Block, Widget, dataset
-from isingbench.datasets.families.trees import MAX_EDGES, checked_size, checked_weight
+from isingbench.datasets.blocks import Block, Widget
+from isingbench.datasets.contract import dataset
+from isingbench.datasets.families._parameters import checked_size, checked_weight, refuse_too_many_edges
 from isingbench.datasets.model import IsingModel
 from isingbench.datasets.samplers.cliques import MAX_NODES
 
 _MAX_CLASSES = 500_000
-_AGREE_OR_NOT = np.array([1.0, -1.0])
-
-
-def edge_block(correlation: float, step: float) -> Block:
-    """One coupling moves by `step`, between spins that had this correlation."""
-    return Block.tilted(np.log1p(correlation * _AGREE_OR_NOT), step * _AGREE_OR_NOT, changed_edges=1)
 
 
 @dataset
@@ -26,7 +21,7 @@ def triangles(p: int = 126, alpha: float = 0.1, beta: float = 0.5) -> Widget:
     alpha, beta = checked_weight("alpha", alpha), checked_weight("beta", beta)
     before = IsingModel(3, [(0, 1), (1, 2)], beta)
     after = IsingModel(3, [(0, 1), (1, 2), (0, 2)], [beta, beta, alpha])
-    return Widget(before, after, edge_block(math.tanh(beta) ** 2, alpha), checked_size(p, least=3))
+    return Widget(before, after, Block.of_edge(math.tanh(beta) ** 2, alpha), checked_size(p, least=3))
 
 
 @dataset
@@ -53,8 +48,7 @@ def _grouped(p: int, groups: int, size: int, before: float, after: float, betwee
     from scipy.special import gammaln
 
     nodes = groups * size
-    if checked_size(p, least=nodes) * (nodes - 1) // 2 > MAX_EDGES:
-        raise InputError(f"Cliques of {nodes} on p = {p} nodes are past the limit of {MAX_EDGES:,} edges.")
+    refuse_too_many_edges(checked_size(p, least=nodes) * (nodes - 1) / 2)
     if math.comb(groups + size, size) > _MAX_CLASSES:
         raise InputError(f"{groups} groups of {size} have too many kinds of state to enumerate; use fewer.")
     pairs = np.column_stack(np.triu_indices(nodes, 1))

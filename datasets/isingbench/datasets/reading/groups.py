@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from isingbench.datasets._support.arrays import Flags, Integers
 from isingbench.datasets._support.errors import InputError
+from isingbench.datasets.data import Data
 from isingbench.datasets.reading.cells import folded, label_of
-from isingbench.datasets.reading.in_memory import Groups
 from isingbench.datasets.reading.items import MISSING, Column, code_items, exclusion, listed, refuse_third_value
 from isingbench.datasets.reading.networks import looks_like_network
 from isingbench.datasets.reading.table import Table
@@ -23,7 +23,7 @@ def read_groups(
     paired: str | None = None,
     columns: Sequence[str] = (),
     exclude: Sequence[str] = (),
-) -> Groups:
+) -> Data:
     """One group for each table, or the groups of one table that the column `by` names.
 
     `pick` chooses and orders those groups; without it there must be two, and None takes the first.
@@ -53,9 +53,9 @@ def read_groups(
     notes += _constant_notes(coded, rows, labels, names)
 
     kept_names = tuple(names) if tables[0].named or names != [*map(str, range(len(names)))] else None
-    samples = tuple(Samples.pack(coded[each], kept_names)[0] for each in rows)
+    groups = tuple(Samples.pack(coded[each])[0].batch() for each in rows)
     subjects = None if paired is None else _subjects(tables, paired, np.concatenate(rows))
-    return Groups(samples, tuple(labels), subjects, (*readings, *notes))
+    return Data(groups, tuple(labels), kept_names, subjects, (*readings, *notes))
 
 
 def _named_alike(tables: Sequence[Table]) -> list[Table]:

@@ -1,29 +1,21 @@
 """Turning the data that callers hold into packed samples."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isingbench.datasets._support.arrays import Integers
 from isingbench.datasets._support.errors import InputError
+from isingbench.datasets.data import Data
 from isingbench.datasets.samples import SAW_MINUS_ONE, SAW_OTHER, SAW_ZERO, Samples
 
 
-@dataclass(frozen=True, eq=False)
-class Groups:
-    samples: tuple[Samples, ...]  # with the same columns in the same order
-    labels: tuple[str, ...]
-    subjects: Integers | None = None  # a code from 0 for each row's subject, group after group
-    notes: tuple[str, ...] = ()  # how values were read, and what was set aside
-
-
-def as_groups(data: dict[str, Any], **selection: Any) -> Groups:
+def as_data(data: dict[str, Any], **selection: Any) -> Data:
     """Labelled `Samples`, arrays or DataFrames as groups. `selection` goes to `read_groups`."""
     if not any(hasattr(each, "columns") for each in data.values()) and not any(selection.values()):
-        first, *others = (as_samples(each, label) for label, each in data.items())
-        return Groups((first, *(aligned(other, first.p, first.names) for other in others)), tuple(data))
+        groups = {label: as_samples(each, label) for label, each in data.items()}
+        first = next(iter(groups.values()))
+        return Data.of({label: aligned(x, first.p, first.names) for label, x in groups.items()})
 
     import pandas as pd
 
@@ -42,7 +34,7 @@ def as_samples(data: Any, label: str = "x") -> Samples:
     if isinstance(data, Samples):
         return data
     if hasattr(data, "columns"):
-        samples = as_groups({label: data}, columns=[str(name) for name in data.columns]).samples[0]
+        samples = as_data({label: data}, columns=[str(name) for name in data.columns]).samples[0]
         if samples.n < len(data):
             raise InputError(f"{label} has {len(data) - samples.n} row(s) with missing values. Drop them first.")
         return samples

@@ -3,7 +3,8 @@
 import math
 
 from isingbench.datasets.samples import Batch
-from isingbench.methods.contract import Findings, learner
+from isingbench.methods.contract import learner
+from isingbench.methods.findings import Findings
 from isingbench.methods.solvers.spanning_forests import most_informative_forests
 
 

@@ -10,13 +10,17 @@ from isingbench.datasets._support.arrays import Flags, Floats
 from isingbench.datasets._support.errors import number
 from isingbench.datasets._support.pairs import all_pairs, upper
 from isingbench.datasets.samples import Samples
-from isingbench.methods.contract import Evidence, Question, two_sample_locator
-from isingbench.methods.inference import Inference, PValue, Resampling, Uncertainty, same_couplings
+from isingbench.methods.calibration.resampling import (
+    Resampling,
+    same_couplings,
+)
+from isingbench.methods.contract import Question, two_sample_locator
+from isingbench.methods.findings import Findings
 from isingbench.methods.solvers.columns import Columns
 from isingbench.methods.solvers.debiasing import debiased
 
 
-def _differences(first: Any, second: Any, fields: bool, scale: float) -> tuple[Floats, Floats]:
+def _differences(first: Samples, second: Samples, fields: bool, scale: float) -> tuple[Floats, Floats]:
     """Each pair's change and its standard error, from whichever of its two regressions deviates more."""
     columns = Columns.of(first, second, varying=True)
     before, after = (debiased(x, fields, number("scale", scale, 0.01, 100)) for x in columns.samples)
@@ -45,27 +49,36 @@ def _cutoff(question: Question, **_: Any) -> float:
     return _centre(question.model.p) - 2 * math.log(-math.sqrt(8 * math.pi) * math.log(0.95))
 
 
-def _explain(
-    first: Samples, second: Samples, resampling: Resampling, fields: bool = True, rate: float = 0.05, scale: float = 0.5
-) -> Inference:
+@two_sample_locator(packed=True, cutoff=_cutoff)
+def deviation(
+    first: Samples,
+    second: Samples,
+    fields: bool = True,
+    rate: float = 0.05,
+    scale: float = 0.5,
+    *,
+    resampling: Resampling | None,
+) -> Findings:
+    """The largest squared z-score between the two samples' debiased lasso estimates."""
     change, error = _differences(first, second, fields, scale)
     z = change / error
-    score = float((z**2).max())
-    pvalue = -math.expm1(-math.exp((_centre(first.p) - score) / 2) / math.sqrt(8 * math.pi))
-    selected, threshold = _discoveries(z, first.p, rate)
-    raw = 2 * ndtr(-np.abs(z))
-    order = np.argsort(raw)[::-1]
-    adjusted = np.empty_like(raw)
-    adjusted[order] = np.minimum.accumulate(np.minimum(1, raw[order] * len(raw) / np.arange(len(raw), 0, -1)))
-    edges = Uncertainty(
-        z, change - threshold * error, change + threshold * error, raw, adjusted, f"false discovery rate {rate:g}"
+    score, (selected, threshold) = float((z**2).max()), _discoveries(z, first.p, rate)
+    if resampling is None:
+        return Findings(score, all_pairs(first.p)[selected])
+
+    from scipy.stats import false_discovery_control
+
+    pvalues = 2 * ndtr(-np.abs(z))
+    return Findings(
+        score,
+        all_pairs(first.p)[selected],
+        pvalue=max(-math.expm1(-math.exp((_centre(first.p) - score) / 2) / math.sqrt(8 * math.pi)), 1e-300),
+        null=same_couplings(fields),
+        change=change,
+        error=error,
+        low=change - threshold * error,
+        high=change + threshold * error,
+        edge_pvalues=pvalues,
+        adjusted=false_discovery_control(pvalues),
+        adjustment=f"false discovery rate {rate:g}",
     )
-    return Inference(score, change, selected, PValue(max(pvalue, 1e-300), same_couplings(fields)), edges)
-
-
-@two_sample_locator(cutoff=_cutoff, inference=_explain)
-def deviation(first: Floats, second: Floats, fields: bool = True, rate: float = 0.05, scale: float = 0.5) -> Evidence:
-    """The largest squared z-score between the two samples' debiased lasso estimates."""
-    p = first.shape[1]
-    z = np.divide(*_differences(first, second, fields, scale))
-    return Evidence(float((z**2).max()), all_pairs(p)[_discoveries(z, p, rate)[0]])

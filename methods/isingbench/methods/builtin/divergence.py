@@ -7,7 +7,8 @@ import numpy as np
 from isingbench.datasets.model import IsingModel
 from isingbench.datasets.moments import pair_moments
 from isingbench.datasets.samples import Batch
-from isingbench.methods.contract import Findings, one_sample_test
+from isingbench.methods.contract import one_sample_test
+from isingbench.methods.findings import Findings
 
 Form = Literal["localising", "learn_then_test"]
 

@@ -4,28 +4,25 @@ import math
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from isingbench.datasets._support.arrays import Floats
-from isingbench.datasets._support.errors import InputError, number
+from isingbench.datasets._support.errors import number
 from isingbench.datasets._support.pairs import all_pairs, upper
 from isingbench.datasets.samples import Samples
-from isingbench.methods.contract import Evidence, two_sample_locator
-from isingbench.methods.inference import Inference, PValue, Resampling, same_couplings
+from isingbench.methods.calibration.resampling import (
+    same_couplings,
+)
+from isingbench.methods.contract import NoAnswer, two_sample_locator
+from isingbench.methods.findings import Findings
 from isingbench.methods.solvers.columns import Columns
 from isingbench.methods.solvers.density_ratio import DensityRatio, Solution, Unbounded
 from isingbench.methods.solvers.primitives import NotConverged
 
 _ROWS_PER_FREE_FIELD = 4  # with fewer, fitting every field would pile the weights onto a few rows
 _CLEAR_SHIFT = 4.5  # standard errors
-NO_EVIDENCE = Evidence(0.0, [])  # what a trial scores when its rows are too few to bridge the prevalences
-
-
-class TooFarApart(InputError):
-    pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +61,7 @@ def _fit_fields(problem: DensityRatio) -> tuple[Solution, Floats]:
     while True:
         penalties[:-1, -1] = multiple * errors
         if multiple > 1 and (np.abs(problem.origin.gradient[:-1, -1]) > _CLEAR_SHIFT * errors).any():
-            raise TooFarApart(
+            raise NoAnswer(
                 "The groups differ too much in how often items occur for KLIEP, which must reweight the first "
                 "group's rows to look like the second's. Use pooled_score or deviation."
             )
@@ -73,26 +70,13 @@ def _fit_fields(problem: DensityRatio) -> tuple[Solution, Floats]:
         multiple = max(1, 2 * multiple)
 
 
-def _estimate(first: Any, second: Any, fields: bool, penalty: float | None) -> tuple[float, Floats]:
+@two_sample_locator(packed=True)
+def kliep(first: Samples, second: Samples, fields: bool = True, penalty: float | None = None) -> Findings:
+    """An L1-penalised fit of the density ratio. The score is the penalty at which the first edge enters."""
     columns = Columns.of(first, second, varying=True)
     fit = fit_change(columns.samples[0], columns.samples[1], fields, penalty)
-    return fit.score, columns.restored_pairs(upper(fit.solution.matrix()[:-1, :-1]))
-
-
-def _explain(
-    first: Samples, second: Samples, resampling: Resampling, fields: bool = True, penalty: float | None = None
-) -> Inference:
-    score, change = _estimate(first, second, fields, penalty)
+    change = columns.restored_pairs(upper(fit.solution.matrix()[:-1, :-1]))
     # Šidák's bound on the largest of the z-scores, from which the authors' penalty also comes.
-    pvalue = -math.expm1(len(change) * math.log1p(-min(2 * ndtr(-score), 1 - 1e-16)))
-    return Inference(score, change, change != 0, PValue(max(pvalue, 1e-300), same_couplings(fields)))
-
-
-@two_sample_locator(inference=_explain)
-def kliep(first: Floats, second: Floats, fields: bool = True, penalty: float | None = None) -> Evidence:
-    """An L1-penalised fit of the density ratio. The score is the penalty at which the first edge enters."""
-    try:
-        score, change = _estimate(first, second, fields, penalty)
-    except TooFarApart:
-        return NO_EVIDENCE
-    return Evidence(score, all_pairs(first.shape[1])[change != 0])
+    pvalue = -math.expm1(len(change) * math.log1p(-min(2 * ndtr(-fit.score), 1 - 1e-16)))
+    edges = all_pairs(first.p)[change != 0]
+    return Findings(fit.score, edges, pvalue=max(pvalue, 1e-300), null=same_couplings(fields), change=change)

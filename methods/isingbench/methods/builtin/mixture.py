@@ -10,7 +10,8 @@ from isingbench.datasets._support.pairs import upper
 from isingbench.datasets.model import IsingModel
 from isingbench.datasets.moments import edge_moments, pair_moments
 from isingbench.datasets.samples import Batch
-from isingbench.methods.contract import Findings, NotApplicable, one_sample_test
+from isingbench.methods.contract import NotApplicable, one_sample_test
+from isingbench.methods.findings import Findings
 from isingbench.methods.solvers.sparse_mixture import Terms, log_mean_exp, shrinking
 
 MAX_NODES_WITH_ADDITIONS = 4000

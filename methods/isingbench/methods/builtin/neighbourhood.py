@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from isingbench.datasets._support.arrays import Floats, Integers
+from isingbench.datasets._support.arrays import Floats
 from isingbench.datasets._support.errors import number
 from isingbench.datasets._support.pairs import all_pairs, upper
 from isingbench.datasets.samples import Samples
 from isingbench.methods.contract import learner
-from isingbench.methods.inference import Inference, Resampling
+from isingbench.methods.findings import Findings
 from isingbench.methods.solvers.columns import Columns
 from isingbench.methods.solvers.logistic import lasso_by_ebic
 
@@ -21,13 +21,8 @@ def network_weights(*groups: Any, gamma: float = 0.25) -> list[Floats]:
     return [columns.restored_pairs(upper(np.where(fit * fit.T != 0, (fit + fit.T) / 2, 0))) for fit in fits]
 
 
-def _explain(first: Samples, second: Samples, resampling: Resampling, gamma: float = 0.25) -> Inference:
-    (before,), (after,) = network_weights(first, gamma=gamma), network_weights(second, gamma=gamma)
-    differs = (before != 0) != (after != 0)
-    return Inference(float(differs.sum()), after - before, differs)
-
-
-@learner(inference=_explain)
-def neighbourhood(x: Floats, gamma: float = 0.25) -> Integers:
+@learner(packed=True)
+def neighbourhood(x: Samples, gamma: float = 0.25) -> Findings:
     """A logistic lasso for each node, chosen by extended BIC; an edge needs both of its ends."""
-    return all_pairs(x.shape[1]).compress(network_weights(x, gamma=gamma)[0] != 0, axis=0)
+    (weights,) = network_weights(x, gamma=gamma)
+    return Findings(edges=all_pairs(x.p).compress(weights != 0, axis=0), weights=weights)

@@ -1,15 +1,21 @@
 """A two-sample test of "same couplings" from one pooled fit. Prevalences may differ."""
 
 import math
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from isingbench.datasets._support.arrays import Floats
 from isingbench.datasets.samples import Samples
 from isingbench.methods.calibration.permutation import relabellings
+from isingbench.methods.calibration.resampling import (
+    SAME_COUPLINGS,
+    Resampling,
+    calibrated,
+    simultaneous,
+)
 from isingbench.methods.contract import NotApplicable, two_sample_test
-from isingbench.methods.inference import SAME_COUPLINGS, Inference, PValue, Resampling, exceedances, simultaneous
+from isingbench.methods.findings import Findings
 from isingbench.methods.solvers.columns import Columns
 from isingbench.methods.solvers.debiasing import debiased, edgewise
 from isingbench.methods.solvers.pair_scores import PairScores
@@ -64,7 +70,7 @@ def _density(z: Floats) -> Floats:
 
 
 class _PooledTest:
-    def __init__(self, first: Any, second: Any) -> None:
+    def __init__(self, first: Samples, second: Samples) -> None:
         self.columns = Columns.of(first, second, varying=True)
         first, second = self.columns.samples
         if first.p > MAX_NODES:
@@ -99,21 +105,20 @@ class _PooledTest:
         return np.concatenate(statistics), np.concatenate(largest), spread
 
 
-def _explain(first: Samples, second: Samples, resampling: Resampling) -> Inference:
-    test, level = _PooledTest(first, second), resampling.level
+@two_sample_test(packed=True)
+def pooled_score(first: Samples, second: Samples, *, resampling: Resampling | None) -> Findings:
+    """Score tests of every pair on one pooled fit, combined with weight where the pooled network has edges."""
+    test = _PooledTest(first, second)
+    if resampling is None:
+        return Findings(test.statistic)
     statistics, largest, spread = test.resample(resampling)
-    pvalue = PValue.counted(test.statistic, statistics, SAME_COUPLINGS, allows_pairs=True)
     # A pair's score also moves when a neighbouring edge changes, so edges are judged on a fit to each group.
     # Those fits are rough on small groups, so an edge must pass its own permutation test too.
     before, after = (debiased(x, relaxed=True) for x in test.columns.samples)
     change, error = edgewise(after.estimate - before.estimate, before.variance + after.variance)
     restored = test.columns.restored_pairs
-    edges = simultaneous(restored(change), restored(error * spread, np.inf), largest, level)
-    edges = edges.confirmed(exceedances(restored(np.abs(test.z / spread)), largest), level)
-    return Inference(test.statistic, restored(change), edges.adjusted <= level, pvalue, edges)
-
-
-@two_sample_test(inference=_explain)
-def pooled_score(first: Floats, second: Floats) -> float:
-    """Score tests of every pair on one pooled fit, combined with weight where the pooled network has edges."""
-    return _PooledTest(first, second).statistic
+    scores = restored(np.abs(test.z / spread))
+    findings = simultaneous(
+        first.p, restored(change), restored(error * spread, np.inf), largest, resampling.level, scores
+    )
+    return calibrated(replace(findings, score=test.statistic), statistics, SAME_COUPLINGS, paired=True)

@@ -2,16 +2,22 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from isingbench.datasets._support.arrays import Floats, Singles
 from isingbench.datasets._support.pairs import all_pairs
 from isingbench.datasets.samples import Samples
-from isingbench.methods.builtin.kliep import NO_EVIDENCE, TooFarApart, fit_change
-from isingbench.methods.contract import Evidence, NotApplicable, two_sample_locator
-from isingbench.methods.inference import Inference, PValue, Resampling, same_couplings, simultaneous
+from isingbench.methods.builtin.kliep import fit_change
+from isingbench.methods.calibration.resampling import (
+    Resampling,
+    calibrated,
+    same_couplings,
+    simultaneous,
+)
+from isingbench.methods.contract import NotApplicable, two_sample_locator
+from isingbench.methods.findings import Findings
 from isingbench.methods.solvers.columns import Columns
 from isingbench.methods.solvers.inverse_rows import inverse_rows
 from isingbench.methods.solvers.refits import Refits
@@ -21,7 +27,12 @@ MAX_FEATURE_CELLS = 2**26  # rows of both groups × pairs
 _BLOCK_CELLS = 2**17
 
 
-def _explain(first: Any, second: Any, resampling: Resampling, fields: bool = True) -> Inference:
+@two_sample_locator(packed=True)
+def sparklie(
+    first: Samples, second: Samples, fields: bool = True, *, rng: np.random.Generator, resampling: Resampling | None
+) -> Findings:
+    """The largest |z| of KLIEP's debiased estimates; edges and intervals by a multiplier bootstrap."""
+    resampling = resampling or Resampling(rng, resamples=199, level=0.05)  # its published rule counts edges
     (n_first, p), n_second = first.shape, len(second)
     if p > MAX_NODES or (n_first + n_second) * p * (p - 1) // 2 > MAX_FEATURE_CELLS:
         raise NotApplicable(
@@ -37,10 +48,8 @@ def _explain(first: Any, second: Any, resampling: Resampling, fields: bool = Tru
         [np.abs(terms @ draws).max(axis=0, initial=0) for draws in _multipliers(terms, resampling)]
     )
     change, error = columns.restored_pairs(change), columns.restored_pairs(error, np.inf)
-    edges = simultaneous(change, error, largest, resampling.level)
-    score = float(np.abs(edges.z).max())
-    pvalue = PValue.counted(score, largest, same_couplings(fields))
-    return Inference(score, change, edges.adjusted <= resampling.level, pvalue, edges)
+    findings = simultaneous(p, change, error, largest, resampling.level)
+    return calibrated(replace(findings, score=np.abs(change / error).max()), largest, same_couplings(fields))
 
 
 def _multipliers(terms: Singles, resampling: Resampling) -> Iterator[Singles]:
@@ -93,13 +102,3 @@ def _debias(first: Samples, second: Samples, fields: bool) -> tuple[Floats, Sing
 def _raise_to(terms: Floats, variances: Floats) -> None:
     """Scale up each row of `terms` whose squares sum to less than its variance."""
     terms *= np.sqrt(np.maximum(1, variances / np.maximum(np.einsum("ij,ij->i", terms, terms), 1e-300)))[:, None]
-
-
-@two_sample_locator(inference=_explain)
-def sparklie(first: Floats, second: Floats, fields: bool = True, *, rng: np.random.Generator) -> Evidence:
-    """The largest |z| of KLIEP's debiased estimates; edges by a multiplier bootstrap at family-wise level 0.05."""
-    try:
-        found = _explain(first, second, Resampling(rng, resamples=199, level=0.05), fields)
-    except TooFarApart:
-        return NO_EVIDENCE
-    return Evidence(found.statistic, all_pairs(first.shape[1])[found.selected])

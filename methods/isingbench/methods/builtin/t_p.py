@@ -5,7 +5,8 @@ import numpy as np
 from isingbench.datasets.model import IsingModel
 from isingbench.datasets.moments import edge_moments
 from isingbench.datasets.samples import Batch
-from isingbench.methods.contract import Findings, NotApplicable, Question, one_sample_test
+from isingbench.methods.contract import NotApplicable, Question, one_sample_test
+from isingbench.methods.findings import Findings
 
 
 def _cutoff(question: Question) -> float:
@@ -16,6 +17,8 @@ def _cutoff(question: Question) -> float:
         raise NotApplicable("T_P has a published cutoff only for forests and ferromagnets without fields.")
     if not model.is_forest and (question.change != "delete" or question.tolerated):
         raise NotApplicable("On a graph with cycles, T_P has a published cutoff only for exact deletions.")
+    if question.change not in ("delete", "add", "rewire"):
+        raise NotApplicable("T_P has a published cutoff only for the changes delete, add and rewire.")
     agreement = edge_moments(model) * np.sign(model.weights)
     tau = np.tanh(np.abs(model.weights))
     without_edge = 0.0 if model.is_forest else (agreement - tau) / (1 - agreement * tau)

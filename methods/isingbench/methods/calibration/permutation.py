@@ -7,8 +7,9 @@ import numpy as np
 from isingbench.datasets._support.arrays import Flags, Words
 from isingbench.datasets._support.compiling import kernel
 from isingbench.datasets._support.lanes import GOLDEN, mix, uniform
+from isingbench.datasets.data import Data
 from isingbench.datasets.samples import Samples
-from isingbench.methods.inference import Resampling
+from isingbench.methods.calibration.resampling import Resampling
 
 
 def relabellings(n_first: int, n_second: int, resampling: Resampling, size: int) -> Iterator[Flags]:
@@ -30,12 +31,13 @@ def relabellings(n_first: int, n_second: int, resampling: Resampling, size: int)
         yield moved
 
 
-def permuted_groups(first: Samples, second: Samples, resampling: Resampling) -> Iterator[tuple[Samples, Samples]]:
+def permuted_groups(data: Data, resampling: Resampling) -> Iterator[Data]:
     """The two groups under each of `resampling.resamples` random relabellings."""
+    first, second = data.samples
     rows = np.vstack([np.asarray(first, np.int8), np.asarray(second, np.int8)])
     for labels in relabellings(first.n, second.n, resampling, size=64):
         for moved in labels:
-            yield Samples.pack(rows[~moved])[0], Samples.pack(rows[moved])[0]
+            yield Data((Samples.pack(rows[~moved])[0].batch(), Samples.pack(rows[moved])[0].batch()))
 
 
 def _shuffled(flags: Flags, count: int, rng: np.random.Generator) -> Flags:

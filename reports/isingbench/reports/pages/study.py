@@ -8,24 +8,31 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from isingbench.reports.files import PAGE, ResultSet, write_file
+from isingbench.reports.files import PAGE, write_file
 from isingbench.reports.pages.html import render
 from isingbench.reports.ranking import GIVEN, answers, headline
-from isingbench.reports.scenarios import PROBLEMS, TARGETS, brief, scenario_columns
-from isingbench.reports.summaries import leaderboard_latex
+from isingbench.reports.scenarios import PROBLEMS, brief, scenario_columns
+from isingbench.reports.schema import TARGETS, Results
+from isingbench.reports.summaries import basis, leaderboard_latex
 
 if TYPE_CHECKING:
     from isingbench.reports.plots.sections import Section
 
 LEADERBOARD = "leaderboard.tex"
 _DRAWN = ".drawn.json"
-_TABLES = {"complexity": "Rows needed", "risk": "Risk", "limits": "Limits", "speed": "Speed", "hessian": "Hessian"}
-_LEFT_OUT = ["cutoff", "type1_low", "type1_high", "type2_low", "type2_high"]
+_TABLES = {
+    "complexity": "Rows needed",
+    "risk": "Risk",
+    "recovery": "Recovery",
+    "limits": "Limits",
+    "speed": "Speed",
+    "hessian": "Hessian",
+}
 _MOST_ROWS = 5000
-_RULE_ORDER = ("level", "best", "published", "none")
+_RULE_ORDER = ("level", "own", "best", "published", "none")
 
 
-def draw_report(results: ResultSet, folder: Path, reuse: bool = False) -> Path:
+def draw_report(results: Results, folder: Path, reuse: bool = False) -> Path:
     """Write the page and its files into `folder`. With `reuse`, not if they already show these results."""
     record = folder / "figures" / _DRAWN
     before = json.loads(record.read_bytes()) if record.exists() else {"digest": None, "files": []}
@@ -54,7 +61,7 @@ def draw_report(results: ResultSet, folder: Path, reuse: bool = False) -> Path:
     return folder / PAGE
 
 
-def _digest(results: ResultSet) -> str:
+def _digest(results: Results) -> str:
     parts = [json.dumps(results.manifest), *(table.to_csv() for table in results.tables.values())]
     return hashlib.sha256("".join(parts).encode()).hexdigest()
 
@@ -71,7 +78,7 @@ def _figure_names(sections: "list[Section]") -> dict[str, list[str]]:
     }
 
 
-def _contents(results: ResultSet) -> dict[str, Any]:
+def _contents(results: Results) -> dict[str, Any]:
     manifest, found = results.manifest, answers(results)
     power = results.power
     rankings = [
@@ -86,13 +93,16 @@ def _contents(results: ResultSet) -> dict[str, Any]:
         for rule in _RULE_ORDER
         if (own := [a for a in found if (a.key["problem"], a.key["rule"]) == (problem, rule)])
     ]
-    measured = [results.tables[name] for name in ("risk", "complexity", "speed") if len(results.tables[name])]
+    measured = [
+        results.tables[name] for name in ("risk", "complexity", "recovery", "speed") if len(results.tables[name])
+    ]
     every = pd.concat([table[["method", "problem", "given", "status"]] for table in measured] or [pd.DataFrame()])
-    failures = results.tables["failures"]
+    failures = results.failures
     return {
         "manifest": manifest,
         "runs": manifest.get("merged", [manifest]),
-        "searched": not results.tables["complexity"].empty,
+        "searched": not results.complexity.empty,
+        "basis": basis(results),
         "rankings": rankings,
         "methods": [_about(label, about, every) for label, about in manifest["methods"].items() if len(every)],
         "failures": [
@@ -121,7 +131,10 @@ def _about(label: str, about: dict[str, str], every: pd.DataFrame) -> dict[str, 
 
 
 def _for_reading(table: pd.DataFrame) -> pd.DataFrame:
-    table = table.drop(columns=_LEFT_OUT, errors="ignore").head(_MOST_ROWS)
+    left_out = ["cutoff", "type2_low", "type2_high"]
+    if "risk" in table and not (table["type1"].notna() & table["risk"].isna()).any():  # the size is not the only figure
+        left_out += ["type1_low", "type1_high"]
+    table = table.drop(columns=left_out, errors="ignore").head(_MOST_ROWS)
     table = table if table["tolerance"].any() else table.drop(columns="tolerance")
     if "status" in table:
         table["status"] = table["status"].str.partition(":")[0]  # the reasons stand once, above

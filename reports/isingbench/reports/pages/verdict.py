@@ -1,8 +1,10 @@
 """The answer about a user's own data: as text, as JSON and as a page."""
 
 import json
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,43 +16,43 @@ from isingbench.reports.summaries import aligned
 _RECORD = "verdict.json"
 _FIGURES = ("first", "second", "difference")
 FILES = (PAGE, _RECORD, "edges.csv", "prevalence.csv", *(f"network-{name}.pdf" for name in _FIGURES))
+_REPORTED = ("method", "statistic", "pvalue", "pvalue_error", "resamples", "level", "null", "n", "adjustment", "notes")
 _MOST_PRINTED, _MOST_ON_PAGE = 25, 2000
 
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    method: str
-    statistic: float
-    pvalue: float
-    pvalue_error: float
-    resamples: int
-    seed: int
-    level: float
-    null: str
+    result: Any  # of `compare`. Reports import none of the layers that make it
     groups: list[str]
-    n: list[int]
     variables: list[str]
-    adjustment: str | None
-    notes: list[str]
-    edges: pd.DataFrame
+    seed: int
     prevalence: pd.DataFrame
+
+    @cached_property
+    def edges(self) -> pd.DataFrame:
+        edges: pd.DataFrame = self.result.edges.astype({"source": str, "target": str})
+        return edges
 
     @property
     def sentence(self) -> str:
         first, second = self.groups
-        what = "The distribution" if "same distribution" in self.null else "The network"
-        if self.pvalue <= self.level:
-            return f"{what} differs between {first} and {second} (p = {self.pvalue:.2g})."
-        return f"No evidence that {what.lower()} differs between {first} and {second} (p = {self.pvalue:.2g})."
+        what = "The distribution" if "same distribution" in self.result.null else "The network"
+        if self.result.pvalue <= self.result.level:
+            return f"{what} differs between {first} and {second} (p = {self.result.pvalue:.2g})."
+        return f"No evidence that {what.lower()} differs between {first} and {second} (p = {self.result.pvalue:.2g})."
 
     @property
     def details(self) -> list[str]:
-        origin = f"± {self.pvalue_error:.2g} (Monte Carlo error; {self.resamples} resamples, seed {self.seed})"
-        rows = " and ".join(f"{n} of {label}" for n, label in zip(self.n, self.groups[-len(self.n) :], strict=True))
+        origin = (
+            f"± {self.result.pvalue_error:.2g} (Monte Carlo error; {self.result.resamples} resamples, seed {self.seed})"
+        )
+        rows = " and ".join(
+            f"{n} of {label}" for n, label in zip(self.result.n, self.groups[-len(self.result.n) :], strict=True)
+        )
         return [
-            f"{self.method}: statistic {self.statistic:.4g}, p = {self.pvalue:.3g} "
-            f"{origin if self.resamples else '(from a formula, so with no Monte Carlo error)'}.",
-            f"Null hypothesis: {self.null}.",
+            f"{self.result.method}: statistic {self.result.statistic:.4g}, p = {self.result.pvalue:.3g} "
+            f"{origin if self.result.resamples else '(from a formula, so with no Monte Carlo error)'}.",
+            f"Null hypothesis: {self.result.null}.",
             f"Rows used: {rows}; {len(self.variables)} items.",
         ]
 
@@ -58,7 +60,7 @@ class Verdict:
     def about_edges(self) -> str:
         count = int(self.edges["selected"].sum())
         found = f"{count} changed edge{'s' * (count > 1)}" if count else "No single edge stands out"
-        held = f", at {self.adjustment}" if self.adjustment else ""
+        held = f", at {self.result.adjustment}" if self.result.adjustment else ""
         return f"{found}{held}. A change is {self.groups[1]} minus {self.groups[0]}, on the ±1 scale."
 
     @property
@@ -67,11 +69,14 @@ class Verdict:
             return "The reference has no fields, so prevalences were fitted to the data and are not tested."
         count = int(self.prevalence["selected"].sum())
         found = f"{count} item{'s' * (count > 1)}" if count else "No item"
-        return f"{found} changed in prevalence, at family-wise error {self.level:g}. That is no change in edges."
+        return f"{found} changed in prevalence, at family-wise error {self.result.level:g}. That is no change in edges."
 
     def as_json(self) -> str:
-        plain = {k: v.to_dict("records") if isinstance(v, pd.DataFrame) else v for k, v in vars(self).items()}
-        return json.dumps({"verdict": self.sentence, "changed": self.pvalue <= self.level, **plain}, allow_nan=False)
+        answer = {"verdict": self.sentence, "changed": self.result.pvalue <= self.result.level}
+        answer |= {name: getattr(self.result, name) for name in _REPORTED}
+        answer |= {"seed": self.seed, "groups": self.groups, "variables": self.variables}
+        tables = {"edges": self.edges.to_dict("records"), "prevalence": self.prevalence.to_dict("records")}
+        return json.dumps(answer | tables, allow_nan=False)
 
     def as_text(self) -> str:
         count = int(self.edges["selected"].sum())
@@ -86,7 +91,7 @@ class Verdict:
         if "selected" in self.prevalence and len(moved := self.prevalence[self.prevalence["selected"]]):
             shares = [f"{row['item']}: {row['first']:.0%} to {row['second']:.0%}" for _, row in moved.iterrows()]
             lines.append(_table("item", shares[:_MOST_PRINTED], moved.head(_MOST_PRINTED)))
-        return "\n".join([*lines, "", *self.notes])
+        return "\n".join([*lines, "", *self.result.notes])
 
 
 def _table(heading: str, names: list[str], rows: pd.DataFrame) -> str:
@@ -95,8 +100,9 @@ def _table(heading: str, names: list[str], rows: pd.DataFrame) -> str:
         columns["interval"] = [
             f"{low:+.3f} to {high:+.3f}" for low, high in zip(rows["low"], rows["high"], strict=True)
         ]
+    if "adjusted" in rows:
         columns["adjusted p"] = [f"{value:.2g}" for value in rows["adjusted"]]
-    return aligned([[f"  {first}", *rest] for first, *rest in (columns, *zip(*columns.values(), strict=True))])
+    return textwrap.indent(aligned(pd.DataFrame(columns)), "  ")
 
 
 def is_verdict_folder(folder: Path) -> bool:

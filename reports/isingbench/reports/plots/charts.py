@@ -25,9 +25,15 @@ class Series:
 
 
 def curves(
-    title: str, x: str, y: str, series: Sequence[Series], target: float | None = None, x_ticks: bool = True
+    title: str,
+    x: str,
+    y: str,
+    series: Sequence[Series],
+    target: float | None = None,
+    x_ticks: bool = True,
+    linear: bool = False,
 ) -> Picture:
-    """Lines with 95% bars. With a `target`, y is a risk or a power; without, it is on a log scale."""
+    """Lines with 95% bars. With a `target`, y is a risk or a power; without, it is on a log scale unless `linear`."""
     figure, axes = panel(title, x, y, [each.label for each in series])
     marked = [each for each in series if "marker" in each.look]
     xs = np.concatenate([each.rows["x"].to_numpy(float) for each in marked or series])
@@ -37,9 +43,9 @@ def curves(
         # A slight sideways shift keeps equal values from hiding each other.
         place = marked.index(each) - (len(marked) - 1) / 2 if each in marked and x_ticks else 0
         _draw(axes, each, place * span * min(0.008, 0.07 / len(series)), is_log)
-    if target is None:
+    if target is None and not linear:
         log_axis(axes, "y")
-    else:
+    elif target is not None:
         axes.axhline(target, color=INK, linewidth=0.6, linestyle=(0, (1, 2)))
         axes.set_ylim(-0.03, max(1.03, axes.get_ylim()[1]))
     if is_log:

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from isingbench.reports.files import ResultSet
 from isingbench.reports.plots.charts import Series, curves, ranking, risk_map
 from isingbench.reports.plots.style import INK, Look, Picture, looks, styled
 from isingbench.reports.ranking import RULES, is_scored, needs, with_power
 from isingbench.reports.scenarios import (
     PROBLEMS,
-    TARGETS,
     Key,
+    basis_text,
     describe,
     groups,
     matching,
@@ -21,6 +20,8 @@ from isingbench.reports.scenarios import (
     scenario_columns,
     symbol,
 )
+from isingbench.reports.schema import TARGETS, Results
+from isingbench.reports.summaries import recovery_figures
 
 _MOST_S = 6  # plots of risk against n for one dataset; the map and the table hold every s
 _MOST_LINES = 7  # with more methods, each kind gets its own plot
@@ -38,10 +39,10 @@ class Section:
     truncated: bool
 
 
-def draw_sections(results: ResultSet) -> list[Section]:
+def draw_sections(results: Results) -> list[Section]:
     figures = _Figures(results)
     bars = "Bars are 95% intervals."
-    grey = "" if results.tables["limits"].empty else " No method can go below a grey line."
+    grey = "" if results.limits.empty else " No method can go below a grey line."
     plans = [
         (
             "need",
@@ -56,6 +57,7 @@ def draw_sections(results: ResultSet) -> list[Section]:
             figures.risks,
         ),
         ("map", "Risk over (s, n)", "Blue cells reach the target. The table below has the intervals.", figures.maps),
+        ("recovery", "Finding and measuring the change", f"The mean over trials. {bars}", figures.recoveries),
         ("hessian", "KLIEP's Hessian", "Exact eigenvalues at the true change.", figures.hessians),
         ("time", "Time and memory", f"One warm call on one thread, from a plain array. {bars}", figures.times),
     ]
@@ -73,10 +75,10 @@ def _points(rows: pd.DataFrame, x: str, y: str, unit: float = 1.0) -> pd.DataFra
     return pd.DataFrame({"x": rows[x], **ends})
 
 
-def _title(key: Key) -> str:
-    if key.get("rule", "none") != "none":
-        return f"{describe(key)}\n{key['rule']} rule"
-    return describe(key) + (f"\n{PROBLEMS[key['problem']]}" if "problem" in key else "")
+def _title(key: Key, rows: pd.DataFrame) -> str:
+    kind = f"{key['rule']} rule" if key.get("rule", "none") != "none" else PROBLEMS.get(key.get("problem", ""))
+    given = f"given {key['given']}" if "given" in key else None
+    return f"{describe(key)}\n{', '.join(filter(None, [kind, given, basis_text(rows)]))}"
 
 
 def _sweeps(table: pd.DataFrame) -> Iterator[tuple[Key, str, pd.DataFrame]]:
@@ -98,7 +100,7 @@ def _axis_name(name: str) -> str:
 
 
 class _Figures:
-    def __init__(self, results: ResultSet) -> None:
+    def __init__(self, results: Results) -> None:
         self._results, self._tables = results, results.tables
         self._risk, self._needs, self._speed, self._hessian = (
             table if table.empty else table[is_scored(table)]
@@ -144,7 +146,7 @@ class _Figures:
         if "rate" in rows:
             rate = _points(rows.dropna(subset="rate").drop_duplicates(axis), axis, "rate")
             series.append(Series("pd/(α²s²)", rate, {"color": INK, "linestyle": ":"}))
-        title = _title(key) + (f", given {key['given']}" if "given" in key else "")
+        title = _title(key, rows)
         return curves(title, _axis_name(axis), "rows needed", series)
 
     def risks(self) -> Iterator[Picture]:
@@ -154,15 +156,22 @@ class _Figures:
             for key, own in self._by_rule(rows[rows["s"].isin(chosen)], scenario_columns(rows)):
                 if self._power:
                     series = self._by_method(with_power(own), "n", "power")
-                    yield curves(_title(key), "rows n", "power", series, self._power)
+                    yield curves(_title(key, own), "rows n", "power", series, self._power)
                     continue
                 series = self._by_method(own, "n", "risk") + self._limits("floors", key, "n", "risk")
-                yield curves(_title(key), "rows n", "risk", series, TARGETS[key["problem"]])
+                yield curves(_title(key, own), "rows n", "risk", series, TARGETS[key["problem"]])
 
     def maps(self) -> Iterator[Picture]:
         for key, rows in self._by_rule(self._risk, scenario_columns(self._risk, without=["s"])):
             if not self._power:
-                yield risk_map(_title(key), rows, TARGETS[key["problem"]])
+                yield risk_map(_title(key, rows), rows, TARGETS[key["problem"]])
+
+    def recoveries(self) -> Iterator[Picture]:
+        table = self._results.recovery[is_scored(self._results.recovery)]
+        for key, rows in groups(table, scenario_columns(table)):
+            for name in recovery_figures(rows):
+                series = self._by_method(rows.dropna(subset=name), "n", name)
+                yield curves(f"{name}: {_title(key, rows)}", "rows n", name, series, linear=True)
 
     def hessians(self) -> Iterator[Picture]:
         for key, axis, rows in _sweeps(self._hessian) if len(self._hessian) else ():
@@ -174,7 +183,7 @@ class _Figures:
                     {"color": "#777777", "marker": "v"},
                 ),
             ]
-            yield curves(describe(key), _axis_name(axis), "eigenvalue", series)
+            yield curves(_title(key, rows), _axis_name(axis), "eigenvalue", series)
 
     def times(self) -> Iterator[Picture]:
         reached = needs(self._results)
@@ -182,12 +191,12 @@ class _Figures:
             for key, rows in self._by_rule(reached.dropna(subset=["n", "seconds"]), scenario_columns(reached)):
                 ends = {f"x{end}": rows[f"seconds{end}"] * 1e3 for end in ("", "_low", "_high")}
                 label = f"ms to reach risk {TARGETS[key['problem']]:g}"
-                yield ranking(_title(key), label, rows.assign(**ends), self._looks)
+                yield ranking(_title(key, rows), label, rows.assign(**ends), self._looks)
         if "seconds" in self._risk:
             timed = self._risk.assign(milliseconds=self._risk["seconds"] * 1e3).dropna(subset="seconds")
             for key, rows in self._by_rule(timed, scenario_columns(timed)):
                 series = self._by_method(rows, "milliseconds", "risk")
-                yield curves(_title(key), "ms a call", "risk", series, TARGETS[key["problem"]], x_ticks=False)
+                yield curves(_title(key, rows), "ms a call", "risk", series, TARGETS[key["problem"]], x_ticks=False)
         if self._speed.empty:
             return
         # Time hardly depends on the change, so one change stands for each model.
@@ -200,8 +209,8 @@ class _Figures:
                 ("p", "nodes p", *found) for found in groups(speed, [*others, "n"]) if found[1]["p"].nunique() > 1
             ]
         for x, label, key, rows in plots:
-            yield curves(describe(key), label, "ms a call", self._by_method(rows, x, "seconds", 1e3))
-            yield curves(describe(key), label, "peak MB", self._by_method(rows, x, "peak_bytes", 1e-6))
+            yield curves(_title(key, rows), label, "ms a call", self._by_method(rows, x, "seconds", 1e3))
+            yield curves(_title(key, rows), label, "peak MB", self._by_method(rows, x, "peak_bytes", 1e-6))
 
     @staticmethod
     def _by_rule(table: pd.DataFrame, columns: list[str]) -> Iterator[tuple[Key, pd.DataFrame]]:

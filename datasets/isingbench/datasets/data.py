@@ -1,0 +1,63 @@
+"""What methods are applied to: groups of packed rows, from a user's file or from simulated trials."""
+
+from dataclasses import dataclass, replace
+
+from isingbench.datasets._support.arrays import Integers
+from isingbench.datasets.samples import Batch, Samples
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """Groups of binary rows on the same items. A user's data are a single trial.
+
+    Attributes
+    ----------
+    groups : tuple of Batch
+        Each group's rows in every trial. The last group is the one that may have changed.
+    labels : tuple of str
+        The groups' names.
+    names : tuple of str or None
+        The items' names.
+    subjects : ndarray or None
+        For repeated measures: a code from 0 for each row's subject, group after group.
+    notes : tuple of str
+        How values were read, and what was set aside.
+    """
+
+    groups: tuple[Batch, ...]
+    labels: tuple[str, ...] = ("first", "second")
+    names: tuple[str, ...] | None = None
+    subjects: Integers | None = None
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, samples: dict[str, Samples], subjects: Integers | None = None, notes: tuple[str, ...] = ()) -> "Data":
+        """A single trial, from each label's rows."""
+        names = next((x.names for x in samples.values() if x.names), None)
+        return cls(tuple(x.batch() for x in samples.values()), tuple(samples), names, subjects, notes)
+
+    @property
+    def p(self) -> int:
+        return self.groups[0].p
+
+    @property
+    def n(self) -> tuple[int, ...]:
+        """The rows in each group."""
+        return tuple(group.n for group in self.groups)
+
+    @property
+    def trials(self) -> int:
+        return len(self.groups[0])
+
+    @property
+    def samples(self) -> tuple[Samples, ...]:
+        """Each group's rows in the first trial."""
+        return tuple(Samples(group.words[0], group.n, self.names) for group in self.groups)
+
+    @property
+    def variables(self) -> list[str]:
+        """The items' names, or else their numbers."""
+        return list(self.names or map(str, range(self.p)))
+
+    def trial(self, at: int) -> "Data":
+        return replace(self, groups=tuple(group[at].batch() for group in self.groups))
