@@ -4,6 +4,8 @@ import numpy as np
 
 from isingbench.datasets._support.arrays import Floats, Words
 
+USUAL_DIGITS = 13  # of a uniform; they settle all 512 comparisons fifteen times in sixteen
+
 
 def logistic_digits(log_odds: Floats) -> Words:
     """The first 64 binary digits of 1 / (1 + exp(-log_odds))."""
