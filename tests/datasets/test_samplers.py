@@ -3,10 +3,10 @@ import pytest
 from oracles import clique, enumerate_states, frequency_pvalue, random_model, ring
 from scipy import stats
 
-from isingbench.datasets import InputError, IsingModel
+from isingbench.datasets import IsingModel
 from isingbench.datasets._support.graphs import adjacency
 from isingbench.datasets.moments import edge_moments, pair_moments
-from isingbench.datasets.samplers import cftp, cliques, draw_words, tables
+from isingbench.datasets.samplers import cftp, cliques, clusters, draw_words, elimination, gibbs, orders, tables
 from isingbench.datasets.samples import Samples
 
 TREE = [(0, 1), (1, 2), (1, 3), (3, 4), (6, 5), (7, 5)]
@@ -58,6 +58,58 @@ def test_chains_are_exact_where_they_must_restart(weights):
     assert state_pvalue(model, drawn_by(sampler, 12)) > LEVEL
 
 
+def by_elimination(graph, fields, nodes):
+    return elimination.EliminationSampler(graph, fields, nodes, orders.find_order(graph))
+
+
+def by_clusters(graph, fields, nodes):
+    return clusters.ClusterSampler(graph, fields, nodes, clusters.find_gauge(graph, fields))
+
+
+def forced(build, model):
+    return drawn_by(build(adjacency(model.p, model.edges, model.weights), model.fields, np.arange(model.p)), model.p)
+
+
+GAUGE = np.sign(SPREAD[:12])
+FERROMAGNETS = {
+    "equal weights": IsingModel(12, LADDER, 0.6),
+    "unequal weights": IsingModel(12, LADDER, 1.5 * np.abs(SPREAD)),
+    "fields of one sign": IsingModel(12, LADDER, 0.7, np.minimum(SPREAD[:12], 0) / 4),
+    "flipped": IsingModel(12, LADDER, np.abs(SPREAD) * GAUGE[np.array(LADDER)].prod(axis=1), 0.1 * GAUGE),
+    "dense": IsingModel(6, clique(6), np.abs(SPREAD) / 2, 0.05),
+    "triangle": IsingModel(3, ring(3), 0.8),
+}
+FRUSTRATED = {
+    "mixed signs": IsingModel(6, clique(6), SPREAD),
+    "mixed signs and fields": IsingModel(12, LADDER, SPREAD, SPREAD[:12] / 2),
+    "fields of both signs": IsingModel(12, LADDER, 0.9, SPREAD[:12] / 4),
+}
+
+
+@pytest.mark.parametrize("build", [by_elimination, by_clusters, gibbs.GibbsSampler])
+@pytest.mark.parametrize("name", FERROMAGNETS)
+def test_cold_samplers_match_enumeration_on_ferromagnets(name, build):
+    assert state_pvalue(FERROMAGNETS[name], forced(build, FERROMAGNETS[name])) > LEVEL
+
+
+@pytest.mark.parametrize("build", [by_elimination, gibbs.GibbsSampler])
+@pytest.mark.parametrize("name", FRUSTRATED)
+def test_cold_samplers_match_enumeration_on_frustrated_models(name, build):
+    assert state_pvalue(FRUSTRATED[name], forced(build, FRUSTRATED[name])) > LEVEL
+
+
+@pytest.mark.parametrize("name", FRUSTRATED)
+def test_a_frustrated_model_has_no_gauge(name):
+    model = FRUSTRATED[name]
+    assert clusters.find_gauge(adjacency(model.p, model.edges, model.weights), model.fields) is None
+
+
+@pytest.mark.parametrize(("build", "sign"), [(by_elimination, -1), (by_clusters, 1)])
+def test_frozen_models_share_out_their_ground_states(build, sign):
+    model = IsingModel(7, ring(7), sign * 1000.0, 0.1)
+    assert state_pvalue(model, forced(build, model)) > LEVEL
+
+
 @pytest.mark.parametrize("name", ["cold clique", "clique with holes"])
 def test_group_counts_are_exact(name):
     model = MODELS[name]
@@ -95,14 +147,6 @@ def test_a_trial_does_not_depend_on_its_batch_or_on_later_rows(name):
     alone = model.sample_trials(70, 3, range(13, 14))
     assert np.array_equal(np.asarray(together[13])[:70], alone[0])
     assert not np.array_equal(together[12], together[13])
-
-
-def test_a_model_that_cannot_be_sampled_says_why():
-    side = 12
-    edges = [(r * side + c, r * side + (c + 1) % side) for r in range(side) for c in range(side)]
-    edges += [(node, (node + side) % side**2) for node in range(side**2)]
-    with pytest.raises(InputError, match="did not meet"):
-        IsingModel(side**2, edges, 1.0).sample(100_000)
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -13,6 +13,7 @@ from isingbench.datasets._support.errors import InputError, flag, whole_number
 from isingbench.datasets._support.graphs import component_labels, dense_couplings
 from isingbench.datasets._support.seeds import Seed, stream_key
 from isingbench.datasets.samplers import Sampler, draw_words, samplers_for
+from isingbench.datasets.samplers.gibbs import GibbsSampler
 from isingbench.datasets.samples import MAX_ROWS, Batch, Samples
 
 MAX_NODES = 10_000_000
@@ -148,8 +149,8 @@ class IsingModel:
 
     def check_sampleable(self) -> None:
         """Raise now the error that sampling would raise later, if the model is too cold."""
-        if np.bincount(self.edges.ravel(), np.repeat(np.tanh(np.abs(self.weights)), 2), self.p).max() >= 1:
-            self.sample(512, rng=0)
+        if not self.is_forest:
+            _ = self._samplers
 
     def _draw(self, n: int, key: int, first: int, trials: int) -> NDArray[np.uint64]:
         n = whole_number("n", n, 1, MAX_ROWS)
@@ -159,12 +160,13 @@ class IsingModel:
 
     @cached_property
     def _samplers(self) -> tuple[Sampler, ...]:
-        return samplers_for(self.edges, self.weights, self.fields)
+        return samplers_for(self.edges, self.weights, self.fields, self.approximate)
 
     @property
     def rhat(self) -> float | None:
         """Gelman and Rubin's diagnostic, if some component needs Gibbs sampling. None if rows are exact."""
-        return None
+        samplers = self._samplers if self.approximate else ()
+        return max((sampler.rhat for sampler in samplers if isinstance(sampler, GibbsSampler)), default=None)
 
     @cached_property
     def degrees(self) -> Integers:
@@ -190,7 +192,10 @@ class IsingModel:
         vars(self)[name] = value
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, IsingModel) and (self.fingerprint, self.names) == (other.fingerprint, other.names)
+        if not isinstance(other, IsingModel):
+            return False
+        # `approximate` changes no draw, so it is not in the fingerprint, but a cache must not swap it for a refusal.
+        return (self.fingerprint, self.names, self.approximate) == (other.fingerprint, other.names, other.approximate)
 
     def __hash__(self) -> int:
         return hash(self.fingerprint)

@@ -1,17 +1,21 @@
-"""Exact samplers, chosen for each connected component."""
+"""Samplers, chosen for each connected component."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from isingbench.datasets._support.arrays import Floats, Integers, Words
 from isingbench.datasets._support.compiling import kernel
-from isingbench.datasets._support.graphs import adjacency, component_labels
+from isingbench.datasets._support.errors import InputError
+from isingbench.datasets._support.graphs import adjacency
 from isingbench.datasets._support.lanes import GOLDEN, mix
-from isingbench.datasets.samplers import cftp, cliques, forests, tables
+from isingbench.datasets.samplers import cftp, cliques, clusters, elimination, forests, gibbs, orders, tables
 
 _SMALL = 10  # nodes; up to here a table beats the chains even at high temperature
+_QUICK_SWEEPS = 1500  # spin chains that meet within this many are kept, without a search for another sampler
+_SLOW_SWEEPS = 16_384  # and within this many if no other exact sampler applies
+_CLUSTER_COST = 12  # near the critical point, random clusters cost about this many spin sweeps for each node
 
 
 class Sampler(Protocol):
@@ -19,10 +23,12 @@ class Sampler(Protocol):
         """Write this sampler's nodes in each row of `words`: 64 draws from each seed."""
 
 
-def samplers_for(edges: Integers, weights: Floats, fields: Floats) -> tuple[Sampler, ...]:
+def samplers_for(edges: Integers, weights: Floats, fields: Floats, approximate: bool = False) -> tuple[Sampler, ...]:
     """Samplers that together cover every node. Run them in order."""
-    p = len(fields)
-    labels = component_labels(p, edges)
+    from scipy.sparse.csgraph import connected_components
+
+    graph = adjacency(len(fields), edges, weights)
+    labels = connected_components(graph, connection="strong")[1]  # the graph is symmetric: this spares a transpose
     sizes = np.bincount(labels)
     has_cycle = np.bincount(labels[edges[:, 0]], minlength=len(sizes)) >= sizes
     in_tree = ~has_cycle[labels[edges[:, 0]]]
@@ -30,15 +36,16 @@ def samplers_for(edges: Integers, weights: Floats, fields: Floats) -> tuple[Samp
     if not has_cycle.all():  # first, since it writes to every node
         chosen.append(forests.ForestSampler(forests.root_forest(edges[in_tree], weights[in_tree], fields)))
 
-    graph = adjacency(p, edges, weights)
     hot = np.ones(len(sizes), bool)
     hot[labels[cftp.influence(graph) >= 1]] = False
     chained = has_cycle & hot & (sizes > _SMALL)
     members = np.split(np.argsort(labels, kind="stable"), np.cumsum(sizes)[:-1]) if has_cycle.any() else []
+    degrees = np.diff(graph.indptr)
     copies: dict[bytes, tuple[Floats, list[Integers]]] = {}
     for label in np.flatnonzero(has_cycle & ~chained):
         nodes = members[label]
-        if len(nodes) > cliques.MAX_NODES:
+        dense = 2 * degrees[nodes].max() >= len(nodes)  # in a clique of groups, the smallest meets half the nodes
+        if len(nodes) > (cliques.MAX_NODES if dense else tables.MAX_NODES):
             chained[label] = True
             continue
         couplings = graph[nodes][:, nodes].toarray()
@@ -51,9 +58,55 @@ def samplers_for(edges: Integers, weights: Floats, fields: Floats) -> tuple[Samp
             chosen.append(direct)
 
     if chained.any():
-        nodes = np.flatnonzero(chained[labels])
-        chosen.append(cftp.CftpSampler(graph[nodes][:, nodes], fields[nodes], nodes))
+        chosen += _large_samplers(graph, fields, [members[c] for c in np.flatnonzero(chained)], approximate)
     return tuple(chosen)
+
+
+def _large_samplers(graph: Any, fields: Floats, components: list[Integers], approximate: bool) -> list[Sampler]:
+    """One set of spin chains for all the components that it suits, and a sampler for each of the others."""
+
+    def restricted(parts: list[Integers]) -> tuple[Any, Floats, Integers]:
+        nodes = np.sort(np.concatenate(parts))
+        return graph if len(nodes) == len(fields) else graph[nodes][:, nodes], fields[nodes], nodes
+
+    together = cftp.CftpSampler(*restricted(components))
+    if together.meets_within(_QUICK_SWEEPS):
+        return [together]
+    chosen: list[Sampler] = []
+    chained = []
+    for nodes in components:
+        part = restricted([nodes])
+        chains = together if len(components) == 1 else cftp.CftpSampler(*part)
+        usable = together.can_run or not chains.may_overflow  # or it would spoil the set that it joins
+        quick = usable and chains is not together and chains.meets_within(_QUICK_SWEEPS)
+        if not quick and (other := _cold_sampler(*part, chains if usable else None, approximate)):
+            chosen.append(other)
+        else:
+            chained.append(nodes)
+    if not chosen:
+        return [together]
+    return [*chosen, cftp.CftpSampler(*restricted(chained))] if chained else chosen
+
+
+def _cold_sampler(
+    graph: Any, fields: Floats, nodes: Integers, chains: cftp.CftpSampler | None, approximate: bool
+) -> Sampler | None:
+    """The sampler for a component whose spin chains are slow. None if they are still the best."""
+    if order := orders.find_order(graph):
+        return elimination.EliminationSampler(graph, fields, nodes, order)
+    flipped = clusters.find_gauge(graph, fields)
+    limit = _SLOW_SWEEPS if flipped is None else min(_SLOW_SWEEPS, _CLUSTER_COST * len(nodes))
+    if chains and limit > _QUICK_SWEEPS and chains.meets_within(limit):
+        return None
+    if flipped is not None:
+        return clusters.ClusterSampler(graph, fields, nodes, flipped)
+    if approximate:
+        return gibbs.GibbsSampler(graph, fields, nodes)
+    raise InputError(
+        f"Cannot sample this model exactly: a component of {len(nodes)} nodes is too cold for coupling from the past "
+        "(its chains did not meet), too wide for variable elimination, and too frustrated for random clusters. "
+        "Set approximate = true to allow Gibbs sampling, or use weaker weights."
+    )
 
 
 def _direct_sampler(couplings: Floats, fields: Floats, blocks: Integers) -> Sampler | None:
