@@ -58,7 +58,7 @@ def test_all_node_wise_lassos(race, contestant):
 def test_deviation(race, contestant):
     (first, second), work = _groups(100, 1000), "deviation, p=100, 1000 + 1000"
     if contestant == "isingbench":
-        assert race(work, contestant, lambda: compare(first, second, "deviation")).statistic > 0
+        assert race(work, contestant, lambda: compare(first, second, "deviation").edges)["z"].abs().max() > 2
     else:
         fit = _skglm()
         assert race(work, contestant, lambda: _peer_lassos(first, fit)).any()
@@ -69,7 +69,7 @@ def test_deviation(race, contestant):
 def test_kliep(race, fields, contestant):
     (first, second), work = _groups(100, 1000, s=10), f"kliep, p=100, 1000 + 1000, fields={fields}"
     if contestant == "isingbench":
-        assert race(work, contestant, lambda: compare(first, second, "kliep", fields=fields)).edges["selected"].any()
+        assert race(work, contestant, lambda: compare(first, second, "kliep", fields=fields).edges)["selected"].any()
     else:
         theirs = race(work, contestant, lambda: baselines.kliep(first, second, fields))
         ours = compare(first, second, "kliep", fields=fields).edges
@@ -89,4 +89,6 @@ def test_kliep(race, fields, contestant):
 def test_with_no_python_peer(race, method, p, n, options):
     first, second = _groups(p, n)
     work = f"{method}, p={p}, {n} + {n} {options or ''}"
-    assert race(work, "isingbench", lambda: compare(first, second, method, rng=0, **options)).pvalue > 0
+    edges = race(work, "isingbench", lambda: compare(first, second, method, rng=0, **options).edges)
+    assert len(edges) == p * (p - 1) // 2
+    assert edges["change"].abs().mean() < 3 / np.sqrt(n)  # the groups share a model

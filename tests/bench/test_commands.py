@@ -33,6 +33,12 @@ def test_a_sample_goes_back_in_as_data_and_as_a_reference(cli):
     assert "No evidence" in cli("test", "samples/samples.csv", *reference, "--level", 0.01, "--out", "page").stdout
 
 
+def test_a_sample_keeps_the_sign_of_a_shift_and_needs_no_change(cli):
+    cli("sample", "path", "p=9", "shift=+0.5", "--n", 5)
+    assert pd.read_csv("samples/changed_edges.csv").query("source == target")["weight"].tolist() == [0.5] * 9
+    assert pd.read_csv("samples/difference.csv").empty
+
+
 def test_the_verdict_names_the_removed_edge(cli):
     text = cli(*CLEAN).stdout
     assert text.startswith("The network differs between before and after")

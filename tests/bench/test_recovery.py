@@ -137,6 +137,34 @@ def test_paired_rows_have_the_right_margins_and_are_alike():
     assert (second[:, 0] * second[:, 1]).mean() == pytest.approx(np.tanh(0.5), abs=0.03)
 
 
+def test_pairing_survives_a_small_change_and_keeps_a_large_ones_law():
+    from oracles import enumerate_states, frequency_pvalue
+
+    from isingbench.datasets.draws import Draws
+
+    nearly = P.replace(edges=[*P.edges, (3, 4)], weights=[0.5, 0.5, 0.5, 0.001])
+    first, second = map(np.asarray, Draws(P, nearly, 9000, 9000, key=1, paired=0.9).data(range(1)).samples)
+    assert (first * second).mean() == pytest.approx(0.9, abs=0.02)
+    rows = np.asarray(Draws(P, Q, 10**5, 10**5, key=1, paired=1.0).data(range(1)).samples[1])
+    assert frequency_pvalue(np.bincount((rows > 0) @ (1 << np.arange(6)), minlength=64), enumerate_states(Q)[1]) > 1e-4
+
+
+def test_power_alone_does_not_rank_a_test_that_always_rejects(cli):
+    always = two_sample_test(lambda first, second: Findings(pvalue=0.01))
+    settings = {"rules": "own", "resamples": 39, "recovery": None, "complexity": {"n_max": 500, "power": 0.8}}
+    results = run_study(study({"use": always, "label": "always"}, "deviation", **settings), "out")
+    table = results.complexity.set_index("method")
+    assert table.loc["always", ["n", "type1"]].tolist() == [2, 1]
+    assert table.loc["always", "status"] == "invalid: it rejects 100% of the time when nothing changes"
+    assert "deviation needs the fewest rows" in results.page.read_text("utf-8")
+
+
+def test_a_change_that_moves_no_coupling_is_a_null():
+    entry = {"use": "path", "p": 6, "alpha": 0.4, "change": "scale", "factor": [1, 2]}
+    risk = run_study(small_study(datasets=[entry], methods=["t_p"], rules="level", risk={"n": 9})).risk
+    assert (risk["s"].tolist(), risk["risk"].isna().tolist()) == ([0, 5], [True, False])
+
+
 def test_set_up_runs_once_for_each_model(tmp_path):
     def slow(model, scale):
         with (tmp_path / "calls").open("a") as log:
@@ -159,6 +187,7 @@ def test_set_up_runs_once_for_each_model(tmp_path):
         (Findings(1.0, change=np.zeros(3)), r"\(6, 6\) matrix"),
         (Findings(1.0, change=TRUTH * np.nan), "NaN in its change"),
         (Findings(1.0, change=TRUTH, low=TRUTH + 1, high=TRUTH), "low at most high"),
+        (Findings(1.0, change=np.tril(TRUTH)), "neither symmetric"),
         (Findings(1.0, error=TRUTH + 9), "without the estimates"),
     ],
 )

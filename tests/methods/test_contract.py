@@ -6,6 +6,7 @@ from isingbench.datasets import Data, InputError, IsingModel, build_family, buil
 from isingbench.methods import (
     METHODS,
     Evidence,
+    Findings,
     compare,
     goodness_of_fit,
     learn_structure,
@@ -59,6 +60,10 @@ def remembers(model, x):
     ("function", "check"),
     [
         (lambda model, x: drop(model, x) + np.random.default_rng().random(), "determinism"),
+        (
+            lambda model, x, resampling: Findings(1, pvalue=resampling and np.random.default_rng().random()),
+            "determinism",
+        ),
         (scribbles, "inputs left alone"),
         (unlocks, "inputs left alone"),
         (lambda model, x: drop(model, x) + x[:, 0].sum(), "node order"),

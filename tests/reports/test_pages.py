@@ -1,5 +1,6 @@
 import shutil
 import xml.etree.ElementTree as ET
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -78,6 +79,13 @@ def test_folders_merge_and_clashing_methods_stay_apart(cli, tmp_path):
     assert "own results" in cli("report", "old", "new", "--out", "old", code=2).stderr
     run_study(small_study(level=0.01), "strict", draw=False)
     assert "another level" in cli("report", "old", "strict", code=2).stderr
+
+
+def test_a_folder_with_listed_sizes_keeps_its_ranking_beside_one_with_a_search(cli):
+    run_study(small_study(rules="best", risk=None, complexity={"n_max": 400}), "searched", draw=False)
+    run_study(small_study(rules="best", datasets=[{"use": "regular", "p": 8, "s": 2}]), "listed", draw=False)
+    cli("report", "searched", "listed", "--out", "both")
+    assert {answer.key["dataset"] for answer in answers(read_results([Path("both")]))} == {"binary_tree", "regular"}
 
 
 def test_a_smaller_study_leaves_no_stale_figure_and_keeps_the_users_own(tmp_path):

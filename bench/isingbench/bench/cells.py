@@ -33,6 +33,7 @@ from isingbench.reports.schema import NO_RULE, TABLES, TARGETS, Row, make_table
 OK = "ok"
 BEYOND = "more than n_max"
 OPEN_ENDED = "interval reaches past n_max"
+_TOLERATED_SIZE = 1.3  # times the level: 6.5% for 5%, so that chance alone hardly ever condemns a valid test
 
 
 @dataclass(eq=False)
@@ -154,12 +155,15 @@ class Measurement:
         assert settings is not None
         target = 1 - settings.power if settings.power else TARGETS[experiment.problem]
 
+        sizes: dict[str, dict[int, Interval]] = defaultdict(dict)  # by rule and n
+
         async def measure(row: Row, n: int, trials: int, stage: str) -> Interval:
             found = await estimate_risk(experiment, row["rule"], n, trials, stage)
             if (figure := found.type2 if settings.power else found.risk) is None:
                 raise NotApplicable("Nothing changes in this scenario, so no number of rows can find it.")
-            if stage == "final" and found.unanswered:
-                row["unanswered"] = max(row.get("unanswered", 0), found.unanswered)
+            if stage == "final":
+                sizes[row["rule"]][n] = found.type1
+                row["unanswered"] = max(row.get("unanswered") or 0, found.unanswered) or None
             return figure
 
         with self.progress.cell(4 * len(cell.rows) * _trials_at_one_n(experiment)), cell.guarded():
@@ -170,6 +174,11 @@ class Measurement:
                     status = BEYOND if size.n is None else OPEN_ENDED if size.high is None else OK
                     row |= {"n": size.n, "n_low": size.low, "n_high": size.high, "status": status}
                     row |= {"rate": _paper_rate(experiment.scenario)} if settings.rate else {}
+                    if row["rule"] == "own" and size.n is not None:
+                        type1 = min(sizes["own"].items(), key=lambda each: abs(each[0] - row["n"]))[1]
+                        row |= type1.columns("type1")
+                        if settings.power and type1.low > _TOLERATED_SIZE * study.level:  # power alone would reward it
+                            row["status"] = f"invalid: it rejects {type1.value:.0%} of the time when nothing changes"
 
     async def _limits(self, scenario: Scenario, problem: str) -> dict[str, list[Row]]:
         study, sizes = self.design.study, tuple(scenario.sizes.get("risk", ()))

@@ -9,28 +9,28 @@ import pandas as pd
 from isingbench.datasets import InputError, Instance, IsingModel, Samples
 from isingbench.datasets._support.arrays import Integers
 from isingbench.datasets._support.seeds import derived_key
-from isingbench.datasets.instance import GIVEN
+from isingbench.datasets.draws import Draws
 from isingbench.reports.files import csv_text
 
 _FILES = ("samples", "edges", "changed_samples", "changed_edges", "difference")
 _BLOCK_SPINS = 2**22
 
 
-def export_samples(instance: Instance, n: int, seed: int, folder: Path, overwrite: bool) -> list[Path]:
-    """P's rows and edges; if there is a change, also Q's, and the pairs in which they differ."""
+def export_samples(instance: Instance, n: int, seed: int, folder: Path, both: bool, overwrite: bool) -> list[Path]:
+    """P's rows and edges. If the groups differ in any way, or `both`, also Q's and the pairs that changed."""
     paths = {name: folder / f"{name}.csv" for name in _FILES}
     if not overwrite and (present := [path for path in paths.values() if path.exists()]):
         raise InputError(f"{present[0]} exists. Choose another --out, or add --force.")
-    model, changed = (
-        instance.model,
-        bool(instance.given_model.alternatives) if instance.change == GIVEN else instance.s > 0,
-    )
+    model, other = instance.model, instance.truth
+    changed = both or other != model or instance.ratio != 1 or instance.paired
     names = np.array(model.names or [f"x{node}" for node in range(model.p)], object)
-    first = model.sample(max(1, round(n * instance.ratio)) if changed else n, derived_key(seed, "first"))
+    first = model.sample(max(1, round(n * instance.ratio)), derived_key(seed, "first"))
     contents = {"samples": _rows(first, names), "edges": _network(model, names)}
     if changed:
-        other = instance.truth
-        contents["changed_samples"] = _rows(other.sample(n, derived_key(seed, "second")), names)
+        second = other.sample(n, derived_key(seed, "second"))
+        if instance.paired:
+            second = Draws(model, other, n, first.n, seed, instance.paired).repeated(first, second, trial=0)
+        contents["changed_samples"] = _rows(second, names)
         contents["changed_edges"] = _network(other, names)
         contents["difference"] = iter([csv_text(_pairs(instance.changed_pairs, names)).encode()])
     folder.mkdir(parents=True, exist_ok=True)

@@ -32,7 +32,7 @@ class Family:
     ratio : float
         Rows in the first group for each row in the second.
     paired : float
-        For repeated measures: the share of subjects whose two rows come from the same randomness.
+        For repeated measures: the chance that a subject repeats its row, if nothing changes.
     change : str or Change
         The change made when none is named. A `Change` is the only one allowed.
     changed : IsingModel, optional

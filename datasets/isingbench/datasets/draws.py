@@ -21,7 +21,7 @@ class Draws:
     n: int
     n_first: int  # 0 if the method is given the model itself
     key: int
-    paired: float = 0.0  # for repeated measures: the share of subjects whose two rows come from the same randomness
+    paired: float = 0.0  # for repeated measures: the chance that a subject repeats its row, if nothing changes
 
     @property
     def known(self) -> IsingModel | None:
@@ -35,11 +35,22 @@ class Draws:
         first = self.model.sample_trials(self.n_first, self.key ^ 1, trials)
         if not self.paired:
             return Data((first, second))
-        echo = self.truth.sample_trials(self.n, self.key ^ 1, trials)
-        is_alike = np.diff(np.floor(np.arange(self.n + 1) * self.paired))
-        alike = Samples.pack(is_alike[:, None])[0].words
+        words = [self.repeated(first[at], second[at], trial).words for at, trial in enumerate(trials)]
         subjects = np.concatenate([np.arange(self.n_first), np.arange(self.n)])
-        return Data((first, Batch(echo.words & alike | second.words & ~alike, self.n)), subjects=subjects)
+        return Data((first, Batch(np.array(words), self.n)), subjects=subjects)
+
+    def repeated(self, first: Samples, second: Samples, trial: int) -> Samples:
+        """The second group, after some subjects propose their first row to a Metropolis step for `truth`.
+
+        The step leaves the second group's law exactly as it was. With no change, it always accepts.
+        """
+        shared = min(first.n, second.n)
+        proposed, rows = np.asarray(first)[:shared], np.asarray(second)
+        gain = [self.truth.log_weights(x) - self.model.log_weights(x) for x in (proposed, rows[:shared])]
+        chances = self.paired * np.exp(np.minimum(0, gain[0] - gain[1]))
+        repeats = np.flatnonzero(np.random.default_rng([self.key, trial]).random(shared) < chances)
+        rows[repeats] = proposed[repeats]
+        return Samples.pack(rows)[0]
 
     def seeds(self, trials: range) -> Sequence[int]:
         """One a trial, for the method's own use."""

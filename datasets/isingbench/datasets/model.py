@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from isingbench.datasets._support.arrays import Floats, Integers
 from isingbench.datasets._support.errors import InputError, flag, whole_number
-from isingbench.datasets._support.graphs import component_labels, dense_couplings
+from isingbench.datasets._support.graphs import adjacency, component_labels, dense_couplings
 from isingbench.datasets._support.seeds import Seed, stream_key
 from isingbench.datasets.samplers import Sampler, draw_words, samplers_for
 from isingbench.datasets.samplers.gibbs import GibbsSampler
@@ -187,6 +187,10 @@ class IsingModel:
     def couplings(self) -> Floats:
         """The symmetric (p, p) matrix of weights."""
         return dense_couplings(self.p, self.edges, self.weights)
+
+    def log_weights(self, x: Floats) -> Floats:
+        """The exponent Σ weights·x_i x_j + Σ fields·x_i of each of the (n, p) rows of ±1."""
+        return np.asarray(np.einsum("ij,ij->i", x, x @ adjacency(self.p, self.edges, self.weights) / 2 + self.fields))
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in vars(self):  # one model serves many methods and trials

@@ -9,7 +9,6 @@ import numpy as np
 from isingbench.datasets._support.arrays import Floats, Words
 from isingbench.datasets._support.compiling import kernel
 from isingbench.datasets._support.errors import InputError
-from isingbench.datasets._support.graphs import adjacency
 from isingbench.datasets._support.lanes import GOLDEN, mix, uniform
 from isingbench.datasets.model import IsingModel
 from isingbench.datasets.reading.in_memory import as_samples
@@ -65,18 +64,16 @@ class RealRows(IsingModel):
 
     @cached_property
     def _samplers(self) -> tuple[Sampler, ...]:
-        spins = self.rows.by_node()
-        local_fields = adjacency(self.p, self.edges, self.weights) @ spins / 2 + self.fields[:, None]
-        return (_RowSampler(spins, np.einsum("ij,ij->j", spins, local_fields)),)
+        return (_RowSampler(x := np.asarray(self.rows), self.log_weights(x)),)
 
     def __repr__(self) -> str:
         return f"RealRows({self.rows.n} rows, p={self.p}, {len(self.edges)} pairs reweighted)"
 
 
 class _RowSampler:
-    def __init__(self, spins: Any, log_weights: Floats) -> None:
+    def __init__(self, x: Floats, log_weights: Floats) -> None:
         cumulative = np.cumsum(np.exp(log_weights - log_weights.max()))
-        self._cumulative, self._rows = cumulative / cumulative[-1], np.ascontiguousarray(spins.T > 0).view(np.uint8)
+        self._cumulative, self._rows = cumulative / cumulative[-1], (x > 0).view(np.uint8)
 
     def fill(self, words: Words, seeds: Words) -> None:
         _fill(self._cumulative, self._rows, words, seeds)

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from isingbench.datasets._support.errors import InputError, number, unknown, whole_number
+from isingbench.datasets._support.arrays import Floats
+from isingbench.datasets._support.errors import InputError, number, probability, unknown, whole_number
 from isingbench.datasets._support.options import options_of
 from isingbench.datasets._support.seeds import derived_key
 from isingbench.datasets.amounts import Amount, draw_amounts, draw_weights
@@ -40,6 +41,9 @@ def build_family(dataset: str | Dataset[Any], seed: int = 0, **parameters: Any) 
     shared = {
         key: parameters.pop(key) for key in list(parameters) if key in SHARED and key not in found.signature.named
     }
+    for key in parameters:
+        if key not in found.signature:
+            raise unknown(f"option of {found.name}:", key, {*found.signature.named, *SHARED.named})
     SHARED.check(shared)
     if "weights" in shared and "alpha" in parameters:
         raise InputError("weights takes the place of alpha. Give one of them.")
@@ -74,7 +78,7 @@ def varied(
         changed=changed,
         shift=family.shift if shift is None else shift,
         ratio=number("ratio", family.ratio if ratio is None else ratio, 0.001, 1000),
-        paired=number("paired", family.paired if paired is None else paired, -1e-12, 1 + 1e-12),
+        paired=probability("paired", family.paired if paired is None else paired),
     )
 
 
@@ -128,8 +132,7 @@ def build_scenario(
             raise unknown("alternative", placement, PLACEMENTS)
     if not 0 <= tolerance < 1:
         raise InputError(f"tolerance must be at least 0 and below 1, not {tolerance}.")
-    law = family.shift if isinstance(family.shift, str) else f"±{family.shift}"
-    shifts = draw_amounts("shift", law, family.model.p, _rng(seed, "shift"))
+    shifts = _shifts(family, seed)
 
     def shifted(models: Mapping[str, IsingModel]) -> dict[str, IsingModel]:
         return {name: q.replace(fields=q.fields + shifts) if shifts.any() else q for name, q in models.items()}
@@ -149,6 +152,15 @@ def build_scenario(
         paired=family.paired,
         ensemble=None if shifts.any() or family.paired else instance.ensemble,
     )
+
+
+def _shifts(family: Family, seed: int) -> Floats:
+    """A size with no sign goes up or down at random."""
+    law = family.shift
+    if not isinstance(law, str) and law < 0:
+        raise InputError(f'shift = {law} is ambiguous. Write "{law}" to lower every field, or {-law} for random signs.')
+    signed = f"±{law}" if not isinstance(law, str) or law.strip()[:1] in "0123456789." else law
+    return draw_amounts("shift", signed, family.model.p, _rng(seed, "shift"))
 
 
 def changes_of(family: Family, change: str | Change | None, tolerated: str | Change | None) -> tuple[Change, Change]:
@@ -191,6 +203,8 @@ def _changed(
     fewest = min((len(differing_pairs(model, q)) for q in alternatives.values()), default=s or 0)
     if s is not None and fewest < s:
         raise InputError(f"The change {change.name} moved {fewest} pair(s), fewer than s = {s}.")
+    if s is None and not fewest:  # at most the fields moved
+        return replace(Instance.of_pair(model, next(iter(alternatives.values()), model)), change=change.name)
     instance = Instance(model, {UNCHANGED: model}, alternatives, change.name, fewest if s is None else s, tolerance)
     size = tolerated.largest(family, instance.tolerated) if tolerated.largest else instance.tolerated
     nulls = {UNCHANGED: model} | {f"tolerated {place}": q for place, q in placed(tolerated, size).items()}

@@ -13,7 +13,7 @@ from isingbench.datasets.draws import Draws
 from isingbench.datasets.model import IsingModel
 from isingbench.methods.calibration.permutation import permuted_groups
 from isingbench.methods.calibration.resampling import SAME_DISTRIBUTION, SAME_MODEL, Resampling, calibrated
-from isingbench.methods.contract import Method, NotApplicable
+from isingbench.methods.contract import Method, NoAnswer
 from isingbench.methods.findings import Findings, checked, stacked
 from isingbench.methods.reductions import detect
 
@@ -62,7 +62,7 @@ def _assessed(
         whole_number("The number of variables", data.p, 2, MAX_NODES)
         for label, n in zip(data.labels, data.n, strict=True):
             if n < 2:
-                raise NotApplicable(f"The group {label} has one row. A comparison needs at least two in each.")
+                raise NoAnswer(f"The group {label} has one row. A comparison needs at least two in each.")
     resampling = Resampling(np.random.default_rng(seed), calibration.resamples, calibration.level, data.subjects)
     seeds = [stream_key(resampling.rng)]
     findings = detect(method, model, data, seeds, resampling).trial(0)

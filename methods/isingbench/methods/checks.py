@@ -40,14 +40,20 @@ def _same(first: Findings, second: Findings, tolerance: float) -> bool:
     return bool(np.allclose(first.score, second.score, tolerance, tolerance)) and edges[0] == edges[1]
 
 
+def _whole_answer(method: Method) -> Findings:
+    """With its own p-value and intervals, on rows where those are far from their extremes."""
+    return assess(method, *_draw(method, changed=False, trials=range(2)), Calibration(19, by_harness="never"))
+
+
 def output_form(method: Method) -> None:
     detect(method, *_draw(method))  # the contract itself validates every answer
-    if method.resamples:
-        assess(method, *_draw(method, trials=range(1)), Calibration(resamples=19, by_harness="never"))
+    _whole_answer(method)
 
 
 def determinism(method: Method) -> None:
-    if not _same(detect(method, *_draw(method)), detect(method, *_draw(method)), 0):
+    first, second = (vars(_whole_answer(method)) for _ in range(2))
+    repeats = all(np.array_equal(first[name], second[name]) for name in first.keys() - {"edges"})
+    if not repeats or not _same(detect(method, *_draw(method)), detect(method, *_draw(method)), 0):
         raise CheckFailed("two calls on the same data differ. Take randomness from a parameter named rng.")
 
 

@@ -130,7 +130,7 @@ def checked(findings: Findings, trials: int, p: int, owner: str) -> Findings:
 def describe(answer: object) -> str:
     if isinstance(answer, np.ndarray):
         return f"an array of {answer.dtype} with shape {answer.shape}"
-    return "None" if answer is None else f"a {type(answer).__name__}"
+    return repr(answer) if answer is None or isinstance(answer, float) else f"a {type(answer).__name__}"
 
 
 def _as_array(given: Any) -> Any:
@@ -143,7 +143,13 @@ def _as_array(given: Any) -> Any:
 def _numbers(name: str, given: Any, trials: int, p: int, owner: str) -> Floats:
     values, shape = _as_array(given), (trials,) if name in _PER_TRIAL else (trials, p * (p - 1) // 2)
     if name in _PER_PAIR and values.shape == (trials, p, p):
-        values = values[:, *all_pairs(p).T]
+        values, mirrored = values[:, *all_pairs(p).T], values[:, *all_pairs(p).T[::-1]]
+        if (
+            values.dtype.kind in "biuf"
+            and np.nan_to_num(mirrored).any()
+            and not np.allclose(values, mirrored, equal_nan=True)
+        ):
+            raise ContractError(f"{owner} returned a matrix {name} that is neither symmetric nor upper triangular.")
     if values.shape != shape or values.dtype.kind not in "biuf":
         wanted = "one number" if name in _PER_TRIAL else f"a ({p}, {p}) matrix, or one number a pair"
         found = describe(given[0] if isinstance(given, list) and given else given)

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from isingbench.reports.files import MANIFEST, ReportError, read_csv, read_manifest
-from isingbench.reports.scenarios import parameters, scenario_columns
-from isingbench.reports.schema import SCENARIO_END, TABLES, Results, make_table
+from isingbench.reports.scenarios import scenario_columns, stacked
+from isingbench.reports.schema import TABLES, Results, make_table
 
 
 def read_results(folders: Sequence[Path]) -> Results:
@@ -44,23 +44,15 @@ def _read(folder: Path) -> Results:
     return Results.of(tables, manifest)
 
 
-def _stacked(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    if first.empty or second.empty:
-        return second if first.empty else first
-    leading = dict.fromkeys(name for name in (*parameters(first), *parameters(second)) if name not in SCENARIO_END)
-    both = pd.concat([first, second], ignore_index=True)
-    return both[list(dict.fromkeys(["dataset", *leading, *SCENARIO_END, *both.columns]))]
-
-
 def _joined(name: str, first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    both = _stacked(first, second)
+    both = stacked(first, second)
     return both.drop_duplicates([*scenario_columns(both), *TABLES[name].keys], ignore_index=True)
 
 
 def _clashes(first: Results, second: Results) -> set[str]:
     labels: set[str] = set()
     for name in ("risk", "complexity", "recovery", "speed"):
-        both = _stacked(first.tables[name], second.tables[name])
+        both = stacked(first.tables[name], second.tables[name])
         distinct = both.drop_duplicates(
             [column for column in both.columns if name == "speed" or "seconds" not in column]
         )

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from isingbench.reports.scenarios import Key, brief, groups, matching, scenario_columns
+from isingbench.reports.scenarios import Key, brief, groups, matching, scenario_columns, stacked
 from isingbench.reports.schema import TARGETS, Results
 
 RULES = ("published", "level", "best", "own", "none")
@@ -30,8 +30,12 @@ class Answer:
 
 def is_scored(table: pd.DataFrame) -> "pd.Series[bool]":
     """A risk table's rows for a scenario with no change have a size and no risk, and so do not count."""
-    scored = ~table["status"].astype(str).str.match("skipped|failed")
-    return scored & table["risk"].notna() if "risk" in table else scored
+    scored = ~table["status"].astype(str).str.match("skipped|failed|invalid")
+    return (
+        scored & ~(table["type1"].notna() & table["type2"].isna())
+        if "type2" in table and "table" not in table
+        else scored
+    )
 
 
 def ranked(table: pd.DataFrame, at_each_n: bool = False) -> Iterator[tuple[Key, pd.DataFrame]]:
@@ -52,8 +56,21 @@ def needs(results: Results) -> pd.DataFrame:
     Without a search, `n` is the first listed n that reaches the target, and `tried` is the n of `risk`.
     """
     searched, risk = results.complexity, results.risk
-    if not searched.empty:
-        return searched[is_scored(searched)].assign(table="complexity")
+    if searched.empty:
+        return _first_listed(risk)
+    found = searched[is_scored(searched)].assign(table="complexity")
+    if "merged" not in results.manifest or risk.empty:
+        return found
+    # A merged folder may bring scenarios that were measured at listed sizes only.
+    own = [rows for key, rows in groups(risk, scenario_columns(risk)) if not _has(searched, key)]
+    return stacked(found, _first_listed(pd.concat(own))) if own else found
+
+
+def _has(table: pd.DataFrame, key: Key) -> bool:
+    return all(name in table or pd.isna(value) for name, value in key.items()) and not matching(table, key).empty
+
+
+def _first_listed(risk: pd.DataFrame) -> pd.DataFrame:
     if risk.empty:
         return risk
     risk = risk[is_scored(risk)].sort_values("n", kind="stable")

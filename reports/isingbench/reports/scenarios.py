@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from isingbench.reports.schema import SCENARIO_END
+
 Key = dict[str, Any]
 
 PROBLEMS = {"gof": "testing", "eof": "locating", "sl": "learning"}
@@ -63,7 +65,7 @@ def brief(key: Mapping[str, Any], table: pd.DataFrame) -> str:
     """As `describe`, with only what tells this scenario from the others in `table`."""
     same = table[table["dataset"] == key["dataset"]]
     varying = {name for name in parameters(table) if same[name].nunique(dropna=False) > 1}
-    varying |= {"dataset", "s"} | ({"change"} if table["change"].nunique() > 1 else set())
+    varying |= {"dataset", "s"} | ({"change"} if set(table["change"]) != {"delete"} else set())
     return describe({name: value for name, value in key.items() if name in varying})
 
 
@@ -75,3 +77,12 @@ def graphs_text(rows: pd.DataFrame) -> str:
 def basis_text(rows: pd.DataFrame) -> str:
     """What stands behind the figures of these rows."""
     return graphs_text(rows) + ", approximate rows" * bool((rows["sampling"] != "exact").any())
+
+
+def stacked(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    """The rows of both, with every scenario column still in front."""
+    if first.empty or second.empty:
+        return second if first.empty else first
+    leading = dict.fromkeys(name for name in (*parameters(first), *parameters(second)) if name not in SCENARIO_END)
+    both = pd.concat([first, second], ignore_index=True)
+    return both[list(dict.fromkeys(["dataset", *leading, *SCENARIO_END, *both.columns]))]

@@ -22,7 +22,9 @@ _SYMBOLS = str.maketrans(
 
 
 def terminal_summary(results: Results) -> str:
-    parts = [_rows_needed(results), _false_alarms(results.risk), _recovery(results.recovery)]
+    invalid = results.complexity[results.complexity["status"].astype(str).str.startswith("invalid")]
+    unranked = _listing("Not ranked", results.complexity, invalid, {"status": list(invalid["status"])})
+    parts = [_rows_needed(results), unranked, _false_alarms(results.risk), _recovery(results.recovery)]
     if not any(parts) and len(speed := results.speed):
         shown = ["dataset", "s", "method", "n", *with_interval("seconds")]
         parts = [speed[shown].head(_MOST_LINES).to_string(index=False, na_rep="")]

@@ -55,7 +55,8 @@ def check(method: str) -> None:
 
 def parse_settings(words: tuple[str, ...]) -> dict[str, Any]:
     """`name=value` and `--name value`, with values written as in a study file; a bare word is text."""
-    settings, rest = {}, list(words)
+    settings: dict[str, Any] = {}
+    rest = list(words)
     while rest:
         word = rest.pop(0)
         name, equals, value = word.removeprefix("--").partition("=")
@@ -63,6 +64,9 @@ def parse_settings(words: tuple[str, ...]) -> dict[str, Any]:
             if not word.startswith("--") or not rest:
                 raise click.UsageError(f"Write a setting as name=value or --name value, not {word!r}.")
             value = rest.pop(0)
+        if name == "shift" and value.startswith(("+", "-")):  # the sign is part of the design, and TOML would drop it
+            settings[name] = value
+            continue
         try:
             settings[name] = tomllib.loads(f"value = {value.lower() if value in ('True', 'False') else value}")["value"]
         except tomllib.TOMLDecodeError:
@@ -77,7 +81,7 @@ def parse_settings(words: tuple[str, ...]) -> dict[str, Any]:
 @click.argument("dataset")
 @click.argument("parameters", nargs=-1, type=click.UNPROCESSED)
 @click.option("--n", "-n", type=click.IntRange(1), default=1000, show_default=True, help="Rows in each sample.")
-@click.option("--s", "-s", type=click.IntRange(1), help="Also sample a Q with this many changed edges.")
+@click.option("--s", "-s", type=click.IntRange(0), help="Also sample a Q with this many changed pairs.")
 @click.option("--change", help="How Q differs: any change that `isingbench list` shows, or your own.")
 @click.option("--placement", type=click.Choice(["random", "clustered", "spread"]), default="random")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
@@ -111,7 +115,7 @@ def sample(
         settings | {"use": dataset, "s": s, "change": change, "alternatives": placement}
     )
     instance = Sweep(dataset, entry, Path(), seed).only_instance()
-    for path in export_samples(instance, n, seed, out, overwrite=force):
+    for path in export_samples(instance, n, seed, out, s is not None, overwrite=force):
         click.echo(f"Wrote {path}")
     if instance.model.rhat or instance.truth.rhat:
         rhat = max(model.rhat or 0 for model in (instance.model, instance.truth))

@@ -30,7 +30,10 @@ class Metric:
         return options_of(self.function, 2, ())
 
     def __call__(self, findings: Findings, instance: Instance) -> Any:
-        return self.function(findings, instance, **self.options)
+        try:
+            return self.function(findings, instance, **self.options)
+        except Exception as error:  # or the method would take the blame
+            raise ContractError(f"The metric {self.name} raised {type(error).__name__}: {error}") from error
 
     def using(self, **options: Any) -> "Metric":
         """The same metric with these options set."""

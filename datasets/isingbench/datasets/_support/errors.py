@@ -35,3 +35,9 @@ def number(name: str, value: object, above: float, below: float) -> float:
     if isinstance(value, Real) and not isinstance(value, bool) and above < float(value) < below:
         return float(value)
     raise InputError(f"{name} must be a number above {above:g} and below {below:g}, not {value!r}.")
+
+
+def probability(name: str, value: object) -> float:
+    if isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) <= 1:
+        return float(value)
+    raise InputError(f"{name} must be a number from 0 to 1, not {value!r}.")

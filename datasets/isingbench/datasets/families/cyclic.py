@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from isingbench.datasets._support.arrays import Integers
-from isingbench.datasets._support.errors import InputError, number, whole_number
+from isingbench.datasets._support.errors import InputError, probability, whole_number
 from isingbench.datasets._support.pairs import all_pairs, random_pairs
 from isingbench.datasets.contract import Family, dataset
 from isingbench.datasets.families._parameters import checked_size, checked_weight, refuse_too_many_edges, relabelled
@@ -66,7 +66,7 @@ def lattice(p: int = 100, alpha: float = 0.1, periodic: bool | None = None, *, r
 def erdos_renyi(p: int = 40, alpha: float = 0.1, density: float = 0.1, *, rng: Generator) -> IsingModel:
     """Each pair is an edge with probability `density`."""
     pairs = checked_size(p) * (p - 1) // 2
-    refuse_too_many_edges(pairs * number("density", density, -1e-12, 1 + 1e-12))
+    refuse_too_many_edges(pairs * probability("density", density))
     return relabelled(p, random_pairs(p, rng.binomial(pairs, density), rng), alpha, rng)
 
 
@@ -86,7 +86,7 @@ def small_world(p: int = 40, alpha: float = 0.1, d: int = 4, rewiring: float = 0
     refuse_too_many_edges(whole_number("d", d, 2, checked_size(p, least=3) - 1) * p / 2)
     if d % 2:
         raise InputError(f"A ring joins each node to d/2 on either side, so d must be even, not {d}.")
-    graph = networkx.watts_strogatz_graph(p, d, number("rewiring", rewiring, -1e-12, 1 + 1e-12), seed=_seed(rng))
+    graph = networkx.watts_strogatz_graph(p, d, probability("rewiring", rewiring), seed=_seed(rng))
     return relabelled(p, _edges(graph), alpha, rng)
 
 

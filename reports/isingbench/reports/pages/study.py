@@ -119,13 +119,13 @@ def _contents(results: Results) -> dict[str, Any]:
 
 def _about(label: str, about: dict[str, str], every: pd.DataFrame) -> dict[str, Any]:
     own = every[every["method"] == label]
-    skipped = own["status"].str.startswith("skipped")
+    skipped = own["status"].str.match("skipped|invalid")
     reasons = own[skipped].drop_duplicates(["problem", "status"])
     return {
         "label": label,
         "summary": about["summary"],
         "options": about["options"],
-        "given": "; ".join(own["given"][~skipped].unique()),
+        "given": "; ".join(own["given"][~own["status"].str.startswith("skipped")].unique()),
         "skipped": [f"{row['problem']}: {row['status'].removeprefix('skipped: ')}" for _, row in reasons.iterrows()],
     }
 
