@@ -12,10 +12,16 @@ METHODS = Registry(
 
 
 def find_method(method: str | Method, **options: Any) -> Method:
-    found = _builtin(method) if isinstance(method, str) and method in METHODS.builtins else METHODS.find(method)
+    if isinstance(method, str) and method in METHODS.builtins and all(map(_is_plain, options.values())):
+        return _builtin(method, **options)
+    found = METHODS.find(method)
     return found.using(**options) if options else found
 
 
-@lru_cache
-def _builtin(name: str) -> Method:
-    return METHODS.find(name)
+def _is_plain(value: object) -> bool:
+    return type(value) in (bool, int, float, str)
+
+
+@lru_cache(typed=True)  # finding a method and checking its options would cost a tenth of a small Chow-Liu call
+def _builtin(name: str, /, **options: Any) -> Method:
+    return METHODS.find(name).using(**options)
