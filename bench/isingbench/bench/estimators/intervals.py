@@ -48,21 +48,24 @@ def mean_share(graphs: Sequence[NDArray[Any]]) -> Interval:
     """The mean of values from 0 to 1, given as one array for each graph.
 
     It is Clopper and Pearson's interval on as many coin tosses as would give the same variance (Korn and Graubard
-    1998). Unlike a symmetric interval, that allows for a rare graph that lies far from the rest.
+    1998). A few graphs often miss a rare kind that lies far from the rest. So as far as those seen differ among
+    themselves, it also leaves room for one more graph at either extreme.
     """
     values = np.concatenate(graphs).astype(np.float64)
     if len(graphs) == 1 and np.isin(values, (0, 1)).all():
         return proportion(values == 1)
     share, trials = float(values.mean()), len(values)
     spread = share * (1 - share)
-    tosses = max(trials, spread / (values.var() / trials + (_UNSEEN / trials) ** 2))
-    if len(graphs) > 1:
-        variance = _variance_between(graphs)
-        tosses = min(tosses, spread / variance * (Z / stdtrit(len(graphs) - 1, 0.975)) ** 2 if variance else tosses)
+    within = values.var() / trials
+    tosses, unseen = max(trials, spread / (within + (_UNSEEN / trials) ** 2)), 0.0
+    if len(graphs) > 1 and (between := _variance_between(graphs)):
+        tosses = min(tosses, spread / between * (Z / stdtrit(len(graphs) - 1, 0.975)) ** 2)
+        unseen = math.sqrt(max(0.0, 1 - within / between)) / len(graphs)
     heads, tails = tosses * share, tosses * (1 - share)
     low = betaincinv(heads, tails + 1, 0.025) if heads else 0.0
     high = betaincinv(heads + 1, tails, 0.975) if tails else 1.0
-    return Interval(share, min(share, float(low)), max(share, float(high)))
+    below, above = math.hypot(share - low, unseen * share), math.hypot(high - share, unseen * (1 - share))
+    return Interval(share, max(0.0, share - below), min(1.0, share + above))
 
 
 def mean(graphs: Sequence[NDArray[Any]]) -> Interval:

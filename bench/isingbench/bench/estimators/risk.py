@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from isingbench.bench.engine.trials import CutoffJob
 from isingbench.bench.estimators.cutoffs import best_cutoff, level_cutoff
 from isingbench.bench.estimators.experiment import Depth, Experiment, GraphTrials, on_each
-from isingbench.bench.estimators.intervals import Interval, mean_share
+from isingbench.bench.estimators.intervals import Interval, mean, mean_share
 from isingbench.datasets import IsingModel
 from isingbench.datasets._support.arrays import Flags, Floats
 from isingbench.datasets.instance import UNCHANGED
@@ -68,8 +68,8 @@ async def estimate_risk(experiment: Experiment, rule: str, n: int, trials: int, 
         if not testing:
             risk = mean_share(losses)
         elif len(found) > 1:  # the spread between graphs holds the error of their cutoffs too
-            half = mean_share([each / 2 for each in losses])
-            risk = Interval(2 * half.value, 2 * half.low, 2 * half.high)
+            apart, jointly = type1 + type2, mean(losses)  # the first allows for skew, the second for correlation
+            risk = Interval(apart.value, max(0.0, min(apart.low, jointly.low)), min(2.0, max(apart.high, jointly.high)))
         else:
             risk = _widened(type1 + type2, [sum(rates) for rates in found[0].at_ends], 2.0)
             type2 = _widened(type2, [missed for _, missed in found[0].at_ends], 1.0)
