@@ -111,9 +111,11 @@ def test_a_study_and_compare_give_one_answer(tmp_path):
     for name in ("pooled_score", "sparklie", "chow_liu"):
         stored = run_trials(METHODS.find(name), draws, range(3), Calibration(resamples=39))
         found = compare(*draws.data(range(2, 3)).samples, name, rng=draws.seeds(range(3))[2], resamples=39)
-        assert (found.statistic, found.pvalue, len(found.changed)) == tuple(
-            stored[column][2] for column in ("score", "pvalue", "found")
-        )
+        assert (
+            found.statistic,
+            found.pvalue,
+        ) == (stored["score"][2], stored["pvalue"][2])
+        assert len(found.changed) == stored["found"][2] * (found.pvalue <= 0.05)
 
 
 def test_trials_with_no_answer_find_nothing_and_are_counted():

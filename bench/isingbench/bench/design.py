@@ -9,9 +9,10 @@ from typing import Any
 
 from isingbench.bench.engine.shipping import PickledPlugin, pickled
 from isingbench.bench.metrics import METRICS
-from isingbench.bench.study import MethodEntry, Study
+from isingbench.bench.study import MethodEntry, Study, as_list
 from isingbench.bench.sweeps import Scenario, Sweep, combinations, plugin_name, swept
 from isingbench.datasets import InputError
+from isingbench.datasets._support.errors import number
 from isingbench.methods import METHODS, Method
 
 MAX_CELLS = 20_000
@@ -30,6 +31,7 @@ class MethodSpec:
     pickled: PickledPlugin
     trials: int
     resamples: int
+    fdr: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,15 +63,22 @@ def design_study(study: Study, folder: Path) -> Design:
 def _specs(entry: MethodEntry, study: Study, folder: Path) -> Iterator[MethodSpec]:
     for use in entry.use:
         signature = [METHODS.find(use, folder).signature] if entry.options else []
-        choices = {key: swept(key, setting, signature) for key, setting in entry.options.items()}
+        choices = {
+            key: as_list(setting) if key == "fdr" else swept(key, setting, signature)
+            for key, setting in entry.options.items()
+        }
         if (count := math.prod(map(len, choices.values()))) > MAX_CELLS:
             raise InputError(f"{plugin_name(use)} has {count:,} settings, past the limit of {MAX_CELLS:,} cells.")
         for given in combinations(choices):
-            method, sent = pickled(METHODS, use, given, folder)
-            shown = {k: v for k, v in given.items() if len(choices[k]) > 1} if entry.label else method.options
+            options, fdr = dict(given), None
+            if "fdr" in given and "fdr" not in signature[0].named:  # as in `compare`
+                fdr = number("fdr", options.pop("fdr"), 0, 1)
+            method, sent = pickled(METHODS, use, options, folder)
+            given = {**method.options, **given}
+            shown = {k: v for k, v in given.items() if len(choices.get(k, ())) > 1} if entry.label else given
             label = (entry.label or plugin_name(use)) + (f"({_listed(shown)})" if shown else "")
             trials, resamples = entry.trials or study.trials, entry.resamples or study.resamples
-            yield MethodSpec(label, _listed(method.options), method, sent, trials, resamples)
+            yield MethodSpec(label, _listed(given), method, sent, trials, resamples, fdr)
 
 
 def _metrics(study: Study, folder: Path) -> tuple[PickledPlugin, ...]:

@@ -25,6 +25,7 @@ def compare(
     rng: Seed = None,
     resamples: int = 999,
     level: float = 0.05,
+    fdr: float | None = None,
     paired: str | bool | None = None,
     permute: bool = False,
     **options: Any,
@@ -40,7 +41,9 @@ def compare(
     rng : int or numpy.random.Generator, optional
     resamples : int
     level : float
-        The error held by the named edges and by the intervals.
+        That of the test. The named edges and the intervals hold it over all pairs at once.
+    fdr : float, optional
+        Name edges at this false discovery rate instead, which finds more of them.
     paired : str or bool, optional
         The name of the subjects' column, or True if the groups' rows pair up in order.
     permute : bool
@@ -58,13 +61,18 @@ def compare(
     >>> compare(before.sample(200, rng=1), after.sample(200, rng=2), rng=0).pvalue
     0.001
     """
-    chosen = find_method(method, **options)
+    chosen, fdr = with_fdr(find_method(method, **options), fdr)
     data = as_data({"first": first, "second": second}, paired=paired if isinstance(paired, str) else None)
     if paired is True:
         if not len(first) == len(second) == data.n[0] == data.n[1]:
             raise InputError("Pairing rows in order needs groups of equal size with no missing values.")
         data = replace(data, subjects=np.tile(np.arange(len(first)), 2))
-    return compare_groups(data, chosen, rng, Calibration(resamples, level, "always" if permute else "if needed"))
+    return compare_groups(data, chosen, rng, Calibration(resamples, level, "always" if permute else "if needed", fdr))
+
+
+def with_fdr(method: Method, fdr: float | None) -> tuple[Method, float | None]:
+    """A plugin that has an option of this name gets the rate itself."""
+    return (method.using(fdr=fdr), None) if fdr is not None and "fdr" in method.signature.named else (method, fdr)
 
 
 def compare_groups(data: Data, method: Method, rng: Seed, calibration: Calibration) -> Result:

@@ -11,9 +11,10 @@ from isingbench.datasets._support.seeds import derived_key, stream_key
 from isingbench.datasets.data import Data
 from isingbench.datasets.draws import Draws
 from isingbench.datasets.model import IsingModel
+from isingbench.methods.calibration.edges import discoveries, two_sided
 from isingbench.methods.calibration.permutation import permuted_groups
 from isingbench.methods.calibration.resampling import SAME_DISTRIBUTION, SAME_MODEL, Resampling, calibrated
-from isingbench.methods.contract import Method, NoAnswer
+from isingbench.methods.contract import Method, NoAnswer, NotApplicable
 from isingbench.methods.findings import Findings, checked, stacked
 from isingbench.methods.reductions import detect
 
@@ -28,6 +29,7 @@ class Calibration:
     level: float = 0.05
     # When the harness gives the p-value: by simulating from the model if there is one, or else by permuting rows.
     by_harness: Literal["never", "if needed", "always"] = "if needed"
+    fdr: float | None = None
 
 
 def assess(
@@ -63,10 +65,14 @@ def _assessed(
         for label, n in zip(data.labels, data.n, strict=True):
             if n < 2:
                 raise NoAnswer(f"The group {label} has one row. A comparison needs at least two in each.")
-    resampling = Resampling(np.random.default_rng(seed), calibration.resamples, calibration.level, data.subjects)
+    resampling = Resampling(
+        np.random.default_rng(seed), calibration.resamples, calibration.level, data.subjects, calibration.fdr
+    )
     seeds = [stream_key(resampling.rng)]
     findings = detect(method, model, data, seeds, resampling).trial(0)
     ignores_pairs = data.subjects is not None and not findings.paired
+    if calibration.fdr and findings.fdr != calibration.fdr:
+        findings = _at_rate(findings, data.p, calibration.fdr, method.name)
     if calibration.by_harness == "never" or (
         calibration.by_harness == "if needed" and findings.pvalue is not None and not ignores_pairs
     ):
@@ -91,3 +97,13 @@ def _assessed(
     return replace(
         findings, edges=edges, error=None, low=None, high=None, edge_pvalues=None, adjusted=None, adjustment=None
     )
+
+
+def _at_rate(findings: Findings, p: int, fdr: float, name: str) -> Findings:
+    """Benjamini and Hochberg's rule, for a method with no rule of its own."""
+    from scipy.stats import false_discovery_control
+
+    if findings.edge_pvalues is None and findings.error is None:
+        raise NotApplicable(f"{name} gives no p-value for each edge, so fdr does not apply. Use pooled_score.")
+    pvalues = two_sided(findings.change, findings.error) if findings.edge_pvalues is None else findings.edge_pvalues
+    return discoveries(findings, p, false_discovery_control(pvalues), fdr)

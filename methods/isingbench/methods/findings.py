@@ -50,6 +50,8 @@ class Findings:
         In words, the hypothesis that `pvalue` tests.
     adjustment : str, optional
         In words, what `adjusted`, `low` and `high` control.
+    fdr : float, optional
+        The false discovery rate that `edges` hold, if they heed `Resampling.fdr`.
     resamples : int
         How many resamples `pvalue` rests on; 0 for a formula.
     paired : bool
@@ -76,6 +78,7 @@ class Findings:
     weights: Any = None
     null: str | None = None
     adjustment: str | None = None
+    fdr: float | None = None
     resamples: int = 0
     paired: bool = False
     scores: InitVar[Any] = None

@@ -11,6 +11,7 @@ from isingbench.datasets._support.arrays import Floats, Integers
 from isingbench.datasets._support.pairs import all_pairs, position, upper
 from isingbench.datasets.data import Data
 from isingbench.datasets.samples import Samples
+from isingbench.methods.calibration.edges import gated, two_sided
 from isingbench.methods.findings import Findings
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ class Result:
     ----------
     method : str
     findings : Findings
-        All that the method said.
+        All that the method said, with no edge named unless the test rejects.
     data : Data
         The rows as they were read.
     level : float
@@ -35,6 +36,9 @@ class Result:
     findings: Findings
     data: Data
     level: float
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "findings", gated(self.findings, self.level))
 
     @property
     def statistic(self) -> float:
@@ -62,7 +66,7 @@ class Result:
 
     @property
     def adjustment(self) -> str | None:
-        """What the columns `adjusted`, `low` and `high` control."""
+        """The error that the named edges and the column `adjusted` hold."""
         return self.findings.adjustment
 
     @property
@@ -98,8 +102,6 @@ class Result:
         return pd.DataFrame({"source": ends[:, 0], "target": ends[:, 1]} | {k: v[order] for k, v in columns.items()})
 
     def _columns(self) -> dict[str, np.ndarray]:
-        from scipy.special import ndtr
-
         found, p = self.findings, self.data.p
         change, selected = found.change, np.zeros(p * (p - 1) // 2, bool)
         if change is None and len(self.n) == 2:
@@ -108,7 +110,7 @@ class Result:
         if found.edges is not None:
             selected[position(p, found.edges)] = True
         z = None if found.error is None else change / found.error
-        pvalues = found.edge_pvalues if found.edge_pvalues is not None or z is None else 2 * ndtr(-np.abs(z))
+        pvalues = found.edge_pvalues if found.edge_pvalues is not None or z is None else two_sided(change, found.error)
         columns = {"change": change, "selected": selected, "z": z, "low": found.low, "high": found.high}
         columns |= {"pvalue": pvalues, "adjusted": found.adjusted}
         return {name: values for name, values in columns.items() if values is not None}

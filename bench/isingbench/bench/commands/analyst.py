@@ -32,6 +32,7 @@ _json = click.option("--json", "as_json", is_flag=True, help="Print one JSON obj
 @click.option("--method", help="Any method or plugin.  [default: pooled_score, or mixture with --reference]")
 @click.option("--option", "options", multiple=True, metavar="NAME=VALUE", help="An option of the method.")
 @click.option("--resamples", type=click.IntRange(1), default=999, show_default=True)
+@click.option("--fdr", type=_SHARE, metavar="Q", help="Name edges at this false discovery rate, which finds more.")
 @click.option("--permute", is_flag=True, help="Take the p-value from permutation, whatever the method.")
 @_level
 @_seed
@@ -58,18 +59,19 @@ def test(files: tuple[Path, ...], **given: Any) -> None:
     from isingbench.datasets.reading.files import read_table
     from isingbench.datasets.reading.groups import read_groups
     from isingbench.datasets.reading.networks import read_network
+    from isingbench.methods.api import with_fdr
     from isingbench.methods.assessment import Calibration
     from isingbench.methods.registry import find_method
 
     name = given["method"] or ("mixture" if reference else "pooled_score")
-    method = find_method(name, **parse_settings(given["options"]))
+    method, fdr = with_fdr(find_method(name, **parse_settings(given["options"])), given["fdr"])
     if out:
         refuse_overwriting(out, [*files, *filter(None, [reference])])
     tables = [read_table(path, given["sheet"]) for path in files]
     data = read_groups(tables, by, given["groups"] or (), given["paired"], given["columns"], given["exclude"])
     network = reference and read_network(read_table(reference), data.variables, given["coding"], given["weight"])
     analysis = Analysis(data, network)
-    calibration = Calibration(given["resamples"], given["level"], "always" if given["permute"] else "if needed")
+    calibration = Calibration(given["resamples"], given["level"], "always" if given["permute"] else "if needed", fdr)
     verdict = analysis.verdict(method, given["seed"], calibration)
     click.echo(verdict.as_json() if given["as_json"] else verdict.as_text())
     if out:

@@ -80,15 +80,14 @@ class Experiment:
 
     def stream(self, draws: Draws, role: str, depth: Depth) -> Stream:
         spec, study, metrics = self.spec, self.design.study, self.design.metrics
-        if depth == "score" or (depth == "edges" and not spec.method.resamples and not draws.paired):
+        says_more = spec.method.resamples or spec.fdr or draws.paired
+        if depth == "score" or (depth == "edges" and not says_more):
             return Stream(spec.pickled, draws, spec.label, role)
         # Where the rule own runs anyway, one costly call serves both it and the edges.
         shared = "own" in study.rules and (spec.method.resamples or len(metrics) > 1)
         pvalue = depth == "pvalue" or shared or draws.paired
-        calibration = Calibration(spec.resamples, study.level, "if needed" if pvalue else "never")
-        return Stream(
-            spec.pickled, draws, spec.label, role, calibration if pvalue or spec.method.resamples else None, metrics
-        )
+        calibration = Calibration(spec.resamples, study.level, "if needed" if pvalue else "never", spec.fdr)
+        return Stream(spec.pickled, draws, spec.label, role, calibration if pvalue or says_more else None, metrics)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from isingbench.bench.own_data.fitted import fitted_couplings
 from isingbench.bench.own_data.prevalence import prevalence_table
 from isingbench.datasets import Data, InputError, IsingModel
 from isingbench.datasets._support.arrays import Floats
+from isingbench.datasets._support.graphs import dense_couplings
 from isingbench.datasets.reading.networks import Network
 from isingbench.methods import Method, Resampling
 from isingbench.methods.api import compare_groups
@@ -30,16 +31,27 @@ class Analysis:
         else:
             from isingbench.methods.calibration.reference import compare_with_reference
 
-            resampling = Resampling(np.random.default_rng(seed), calibration.resamples, level)
+            resampling = Resampling(np.random.default_rng(seed), calibration.resamples, level, fdr=calibration.fdr)
             result = compare_with_reference(data, self.reference.couplings, method, resampling)
             labels, shares = ("the reference", *data.labels), _reference_shares(self.reference)
         return Verdict(result, list(labels), data.variables, seed, prevalence_table(data, level, shares))
 
     def write(self, verdict: Verdict, folder: Path) -> Path:
-        networks = [fitted_couplings(x) for x in self.data.samples]
-        return write_verdict(
-            verdict, networks if self.reference is None else [self.reference.couplings, *networks], folder
-        )
+        return write_verdict(verdict, self._networks(verdict), folder)
+
+    def _networks(self, verdict: Verdict) -> list[Floats]:
+        """Two networks to draw, which differ by the table's own estimates wherever either has an edge."""
+        edges, p = verdict.result.edges, self.data.p
+        ends = edges[["source", "target"]].astype(str).map({name: at for at, name in enumerate(verdict.variables)}.get)
+        change, named = (dense_couplings(p, ends.to_numpy(np.int64), edges[name]) for name in ("change", "selected"))
+        fits = [fitted_couplings(x) for x in self.data.samples]
+        if self.reference is not None:
+            first = self.reference.couplings
+            return [first, first + change * ((first != 0) | (fits[0] != 0) | (named != 0))]
+        share = self.data.n[1] / sum(self.data.n)
+        change *= (fits[0] != 0) | (fits[1] != 0) | (named != 0)
+        first = (1 - share) * fits[0] + share * fits[1] - share * change
+        return [first, first + change]
 
 
 def refuse_overwriting(folder: Path, inputs: list[Path]) -> None:

@@ -19,6 +19,8 @@ from isingbench.methods.findings import Findings
 from isingbench.methods.solvers.columns import Columns
 from isingbench.methods.solvers.debiasing import debiased
 
+_ASSUMPTION = "each group follows a sparse Ising model exactly, and that no item is rare"
+
 
 def _differences(first: Samples, second: Samples, fields: bool, scale: float) -> tuple[Floats, Floats]:
     """Each pair's change and its standard error, from whichever of its two regressions deviates more."""
@@ -73,7 +75,7 @@ def deviation(
         score,
         all_pairs(first.p)[selected],
         pvalue=max(-math.expm1(-math.exp((_centre(first.p) - score) / 2) / math.sqrt(8 * math.pi)), 1e-300),
-        null=same_couplings(fields),
+        null=same_couplings(fields, _ASSUMPTION),
         change=change,
         error=error,
         low=change - threshold * error,

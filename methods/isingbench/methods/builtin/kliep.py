@@ -21,6 +21,7 @@ from isingbench.methods.solvers.columns import Columns
 from isingbench.methods.solvers.density_ratio import DensityRatio, Solution, Unbounded
 from isingbench.methods.solvers.primitives import NotConverged
 
+ASSUMPTION = "few pairs change, and the first group has many rows of every kind that the second has"
 _ROWS_PER_FREE_FIELD = 4  # with fewer, fitting every field would pile the weights onto a few rows
 _CLEAR_SHIFT = 4.5  # standard errors
 
@@ -79,4 +80,6 @@ def kliep(first: Samples, second: Samples, fields: bool = True, penalty: float |
     # Šidák's bound on the largest of the z-scores, from which the authors' penalty also comes.
     pvalue = -math.expm1(len(change) * math.log1p(-min(2 * ndtr(-fit.score), 1 - 1e-16)))
     edges = all_pairs(first.p)[change != 0]
-    return Findings(fit.score, edges, pvalue=max(pvalue, 1e-300), null=same_couplings(fields), change=change)
+    return Findings(
+        fit.score, edges, pvalue=max(pvalue, 1e-300), null=same_couplings(fields, ASSUMPTION), change=change
+    )

@@ -9,12 +9,12 @@ import numpy as np
 from isingbench.datasets._support.arrays import Floats, Singles
 from isingbench.datasets._support.pairs import all_pairs
 from isingbench.datasets.samples import Samples
-from isingbench.methods.builtin.kliep import fit_change
+from isingbench.methods.builtin.kliep import ASSUMPTION, fit_change
+from isingbench.methods.calibration.edges import simultaneous
 from isingbench.methods.calibration.resampling import (
     Resampling,
     calibrated,
     same_couplings,
-    simultaneous,
 )
 from isingbench.methods.contract import NotApplicable, two_sample_locator
 from isingbench.methods.findings import Findings
@@ -48,8 +48,10 @@ def sparklie(
         [np.abs(terms @ draws).max(axis=0, initial=0) for draws in _multipliers(terms, resampling)]
     )
     change, error = columns.restored_pairs(change), columns.restored_pairs(error, np.inf)
-    findings = simultaneous(p, change, error, largest, resampling.level)
-    return calibrated(replace(findings, score=np.abs(change / error).max()), largest, same_couplings(fields))
+    findings = simultaneous(p, change, error, resampling.level, largest)
+    return calibrated(
+        replace(findings, score=np.abs(change / error).max()), largest, same_couplings(fields, ASSUMPTION)
+    )
 
 
 def _multipliers(terms: Singles, resampling: Resampling) -> Iterator[Singles]:

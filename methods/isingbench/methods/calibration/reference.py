@@ -6,19 +6,21 @@ import numpy as np
 
 from isingbench.datasets._support.arrays import Floats
 from isingbench.datasets._support.errors import whole_number
-from isingbench.datasets._support.pairs import upper
 from isingbench.datasets.data import Data
 from isingbench.datasets.samples import Samples
+from isingbench.methods.calibration.edges import estimated_edges, reconciled
 from isingbench.methods.calibration.margins import same_margins, with_fitted_fields
-from isingbench.methods.calibration.resampling import Resampling, calibrated, simultaneous
+from isingbench.methods.calibration.resampling import Resampling, calibrated
 from isingbench.methods.contract import Method
 from isingbench.methods.reductions import detect, needs_first_sample
 from isingbench.methods.result import Result
-from isingbench.methods.solvers.debiasing import debiased, edgewise
 
-SAME_AS_REFERENCE = "the data have the reference's couplings; how often each item occurs is left free"
+SAME_AS_REFERENCE = (
+    "the data follow an Ising model with the reference's couplings; how often each item occurs is left free"
+)
 MAX_NODES = 300
-_CALIBRATING = 1000  # resamples kept for the edges
+# Edges are estimated against rows drawn from the reference: ten for each row of data, within these bounds.
+_FEWEST_ROWS, _MOST_ROWS = 5000, 100_000
 
 
 def compare_with_reference(data: Data, couplings: Floats, method: Method, resampling: Resampling) -> Result:
@@ -28,21 +30,12 @@ def compare_with_reference(data: Data, couplings: Floats, method: Method, resamp
     model = with_fitted_fields(couplings, x)
     before = [model.sample(x.n, rng).batch()] if needs_first_sample(method, model_is_known=True) else []
     seeds = [int(rng.integers(2**63))]
-    scores: list[float] = []
-    sums: list[Floats] = []
 
-    def record(rows: Samples) -> None:
-        scores.append(float(detect(method, model, Data((*before, rows.batch())), seeds).score[0]))
-        if len(sums) < _CALIBRATING:
-            sums.append(upper(rows.batch().pair_sums()[0]))
+    def score(rows: Samples) -> float:
+        return float(detect(method, model, Data((*before, rows.batch())), seeds).score[0])
 
-    record(x)
-    for rows in same_margins(model, x, resampling.resamples, rng):
-        record(rows)
-
-    z = np.abs(sums - np.mean(sums, axis=0)) / (np.std(sums, axis=0) + 1e-9)
-    largest, fit = z[1:].max(axis=1), debiased(x, relaxed=True)
-    change, error = edgewise(fit.estimate - couplings, fit.variance)
-    error[upper(np.logical_or.outer(*[np.abs(x.batch().sums()[0]) == x.n] * 2))] = np.inf
-    findings = replace(simultaneous(x.p, change, error, largest, resampling.level, z[0]), score=scores[0])
-    return Result(method.name, calibrated(findings, np.array(scores[1:]), SAME_AS_REFERENCE), data, resampling.level)
+    resampled = np.array([score(rows) for rows in same_margins(model, x, resampling.resamples, rng)])
+    stand_in = model.sample(max(x.n, min(_MOST_ROWS, max(_FEWEST_ROWS, 10 * x.n))), rng)
+    findings = replace(estimated_edges(stand_in, x, resampling), score=score(x))
+    findings = reconciled(calibrated(findings, resampled, SAME_AS_REFERENCE), resampling.level)
+    return Result(method.name, findings, data, resampling.level)

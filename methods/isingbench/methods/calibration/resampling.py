@@ -1,24 +1,31 @@
 """P-values and simultaneous intervals from resampled statistics."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from isingbench.datasets._support.arrays import Floats, Integers
 from isingbench.datasets._support.errors import number, whole_number
-from isingbench.datasets._support.pairs import all_pairs
 from isingbench.methods.findings import Findings
 
 MAX_RESAMPLES = 1_000_000
+_LEAST_EXCEEDANCES = 20  # a p-value that rests on this many has a relative error below a quarter
 
 SAME_MODEL = "the rows come from the given model, with its weights and fields"
 SAME_COUPLINGS = "the two groups have the same couplings; how often each item occurs may differ"
 SAME_DISTRIBUTION = "the two groups have the same distribution, including how often each item occurs"
 
 
-def same_couplings(fields: bool) -> str:
-    return SAME_COUPLINGS if fields else "the two groups have the same couplings, and neither has fields"
+def same_couplings(fields: bool, assuming: str) -> str:
+    """The null of a test that holds only under an assumption."""
+    if fields:
+        return f"{SAME_COUPLINGS}. It assumes that {assuming}"
+    return (
+        f"the two groups have the same couplings. It assumes that {assuming}, and that neither group has fields, so "
+        "it may reject when only prevalences differ"
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,16 +41,22 @@ class Resampling:
         The error to hold: for the test, for naming edges, and for the intervals.
     subjects : ndarray or None
         For repeated measures: a code from 0 for each row's subject, the first group's rows first.
+    fdr : float or None
+        The false discovery rate at which to name edges. If the method leaves it aside, the harness applies it to the
+        edges' p-values.
     """
 
     rng: np.random.Generator
     resamples: int
     level: float
     subjects: Integers | None = None
+    fdr: float | None = None
 
     def __post_init__(self) -> None:
         whole_number("resamples", self.resamples, 1, MAX_RESAMPLES)
         number("level", self.level, 0, 1)
+        if self.fdr is not None:
+            number("fdr", self.fdr, 0, 1)
 
 
 def exceedances(statistics: Floats, resampled: Floats) -> Floats:
@@ -60,32 +73,21 @@ def calibrated(findings: Findings, resampled: Floats, null: str, paired: bool = 
     return replace(findings, pvalue=pvalue, null=null, resamples=len(resampled), paired=paired)
 
 
-def simultaneous(
-    p: int, change: Floats, error: Floats, largest: Floats, level: float, confirming: Floats | None = None
-) -> Findings:
-    """Family-wise inference, from resampled values of the largest |z|. An infinite `error` means no information.
+def until_settled(
+    statistic: float, draw: Callable[[int], Floats], resampling: Resampling, most: int
+) -> tuple[float, int]:
+    """A p-value, and the resamples that it took. `draw(count)` gives up to `most` resampled statistics at a time.
 
-    An edge must also pass a second test with the |z| of `confirming`. If it does not, its interval holds 0.
+    It stops once so many have reached the statistic that the rest could not change the verdict (Besag and Clifford
+    1991). A p-value near or below the level still rests on all of them.
     """
-    from scipy.special import ndtr
-
-    rank = min(len(largest), math.ceil((1 - level) * (len(largest) + 1) - 1e-9))
-    half_width, size = max(np.sort(largest)[rank - 1], 1e-9) * error, np.abs(change / error)
-    low, high, adjusted = (
-        change - half_width,
-        change + half_width,
-        np.maximum(2 * ndtr(-size), exceedances(size, largest)),
-    )
-    if confirming is not None:
-        second = exceedances(confirming, largest)
-        low, high = np.where(second > level, (np.minimum(low, 0), np.maximum(high, 0)), (low, high))
-        adjusted = np.maximum(adjusted, second)
-    return Findings(
-        edges=all_pairs(p)[adjusted <= level],
-        change=change,
-        error=error,
-        low=low,
-        high=high,
-        adjusted=adjusted,
-        adjustment=f"family-wise error {level:g}",
-    )
+    total = resampling.resamples
+    enough = max(_LEAST_EXCEEDANCES, math.ceil(resampling.level * (total + 1)))
+    done, reached = 0, 0
+    while done < total:
+        running = reached + np.cumsum(draw(min(total - done, most, max(2 * enough, done))) >= statistic)
+        if running[-1] >= enough:
+            done += int(np.searchsorted(running, enough)) + 1
+            return enough / done, done
+        done, reached = done + len(running), int(running[-1])
+    return (1 + reached) / (1 + total), total

@@ -7,7 +7,6 @@ import numpy as np
 
 from isingbench.datasets._support.arrays import Floats, Integers, Singles
 from isingbench.datasets._support.compiling import kernel
-from isingbench.datasets._support.pairs import upper
 from isingbench.datasets.samples import Samples
 from isingbench.methods.solvers.logistic import lasso
 from isingbench.methods.solvers.primitives import VECTOR_MATH
@@ -22,14 +21,21 @@ class Debiased:
     variance: Floats
 
 
-def debiased(x: Samples, fields: bool = True, scale: float = 0.5, relaxed: bool = False) -> Debiased:
+def fitted_network(
+    x: Samples, fields: bool = True, scale: float = 0.5, relaxed: bool = False
+) -> tuple[Floats, Singles, Singles]:
+    """Symmetric lasso weights; and as (p, n), the spins and each one's expected value given the others."""
     fit = lasso(x, scale, fields, relaxed)
     weights = (fit.weights + fit.weights.T) / 2
     # Symmetrising must not move a node's mean.
     offsets = fit.fields + (fit.weights - weights) @ x.batch().sums()[0] / x.n * fields
     spins = x.by_node()
     expected = np.tanh(weights.astype(np.float32) @ spins + offsets.astype(np.float32)[:, None])
-    expected = np.clip(expected, -1 + 1e-6, 1 - 1e-6)
+    return weights, spins, np.clip(expected, -1 + 1e-6, 1 - 1e-6)
+
+
+def debiased(x: Samples, fields: bool = True, scale: float = 0.5) -> Debiased:
+    weights, spins, expected = fitted_network(x, fields, scale)
     residuals, conditional_variance = spins - expected, 1 - expected**2
     # Where a weight is 0, v is half of node t's residual, and the three sums are matrix products.
     sums = np.array(
@@ -44,12 +50,6 @@ def debiased(x: Samples, fields: bool = True, scale: float = 0.5, relaxed: bool 
     informed = (sums[1] > 1e-6) & (sums[2] > 1e-9)
     step = np.divide(sums[0], sums[1], out=np.zeros_like(weights), where=informed)
     return Debiased(weights, weights + step, np.divide(1, sums[2], out=np.full_like(weights, np.inf), where=informed))
-
-
-def edgewise(estimates: Floats, variances: Floats) -> tuple[Floats, Floats]:
-    """Each pair's mean estimate over its two regressions, and a bound on that mean's standard error."""
-    errors = np.sqrt(variances)
-    return upper(estimates + estimates.T) / 2, upper(errors + errors.T) / 2
 
 
 @kernel(fastmath=VECTOR_MATH)

@@ -9,13 +9,14 @@ from isingbench.datasets._support.arrays import Counts, Floats
 from isingbench.datasets._support.compiling import kernel
 from isingbench.methods.solvers.primitives import VECTOR_MATH, vector_exp
 
+_NO_CHANCES = np.empty(0)
 _RUN = 128  # factors under one logarithm
 _LARGE = 5.0  # a log ratio above this gets a logarithm of its own; below, a run cannot overflow
 
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """Pair e changes with prior probability π·shares[e], at most 1/2.
+    """Pair e changes with prior probability π·shares[e], below 1.
 
     Its likelihood ratio is R = exp(slopes[e]·value − offsets[e]).
     """
@@ -26,7 +27,9 @@ class Terms:
     chances: Floats  # the values of π
 
     @classmethod
-    def of(cls, slopes: Floats | float, offsets: Floats | float, shares: Floats | float, chances: Floats) -> "Terms":
+    def of(
+        cls, slopes: Floats | float, offsets: Floats | float, shares: Floats | float, chances: Floats = _NO_CHANCES
+    ) -> "Terms":
         first, second, third = (np.array(each, float) for each in np.broadcast_arrays(slopes, offsets, shares))
         return cls(first, second, third, chances)
 
@@ -38,6 +41,13 @@ class Terms:
         )
         return products
 
+    def log_mean(self, values: Floats | Counts) -> Floats:
+        """(trials,): the log likelihood ratio of "exactly one changed", with priors in proportion to `shares`."""
+        log_ratios = values * self.slopes - self.offsets
+        top = log_ratios.max(axis=1)
+        ratios = np.exp(log_ratios - top[:, None], dtype=np.float32)
+        return np.asarray(top + np.log(ratios @ (self.shares / self.shares.sum())))
+
 
 def shrinking(most: float, least: float, ratio: float = 2.0) -> Floats:
     """most, most/ratio, ... down to about `least`."""
@@ -46,7 +56,8 @@ def shrinking(most: float, least: float, ratio: float = 2.0) -> Floats:
 
 def log_mean_exp(values: Floats) -> Floats:
     """log(mean(exp(values))) of each row."""
-    return np.asarray(np.logaddexp.reduce(values, axis=1) - math.log(values.shape[1]))
+    top = values.max(axis=1)
+    return np.asarray(top + np.log(np.exp(values - top[:, None]).mean(axis=1)))
 
 
 @kernel(fastmath=VECTOR_MATH)

@@ -26,7 +26,7 @@ def draw_networks(
     place = {name: at for at, name in enumerate(names)}
     found[[place[n] for n in changed["source"]], [place[n] for n in changed["target"]]] = changed["change"]
     found += found.T
-    matrices = [*networks, np.where(found != 0, found, networks[1] - networks[0])]
+    matrices = [*networks, networks[1] - networks[0]]
     # On a circle no label hides another. This order keeps most edges short.
     order = reverse_cuthill_mckee(csr_array(sum(np.abs(matrix) for matrix in matrices)), symmetric_mode=True)
     scale = max(np.abs(matrices).max(), 1e-9)
