@@ -13,6 +13,7 @@ from isingbench.datasets.samples import Batch
 
 ENUMERATED_NODES = 14
 SIMULATED_ROWS = 2**21  # a standard error of at most 0.0007
+_TYPICAL_ROWS = 2**12  # a variance to about 2%
 _PART = 2**14
 _KEY = 0x15_1B_6B_E4C4  # fixed, so that a model has one set of moments
 
@@ -34,12 +35,22 @@ def edge_moments(model: IsingModel) -> Floats:
 
 def pair_moments(model: IsingModel, n: int = SIMULATED_ROWS) -> Floats:
     """(p, p): E x_i x_j for all pairs, with an error that is small beside that of n rows."""
+    return _moments(model, _rows_for(model, n))[:-1]
+
+
+def node_means(model: IsingModel, n: int = SIMULATED_ROWS) -> Floats:
+    """E x_i, from the same rows as `pair_moments`."""
+    return _moments(model, _rows_for(model, n))[-1] if model.fields.any() else np.zeros(model.p)
+
+
+def _rows_for(model: IsingModel, n: int) -> int:
     exact = model.is_forest or model.p <= ENUMERATED_NODES
-    return _pair_moments(model, 0 if exact else min(SIMULATED_ROWS, max(2**17, 64 << (n - 1).bit_length())))
+    return 0 if exact else min(SIMULATED_ROWS, max(2**17, 64 << (n - 1).bit_length()))
 
 
 @lru_cache(maxsize=4)
-def _pair_moments(model: IsingModel, rows: int) -> Floats:
+def _moments(model: IsingModel, rows: int) -> Floats:
+    """The pair moments, with the means as one more row."""
     if model.is_forest:
         forest, means, slopes = _regressions(model)
         covariance = np.diag(1 - means**2)
@@ -47,11 +58,18 @@ def _pair_moments(model: IsingModel, rows: int) -> Floats:
             row = slopes[child] * covariance[parent]  # zero at nodes that come later
             row[child] = covariance[child, child]
             covariance[child] = covariance[:, child] = row
-        return covariance + np.outer(means, means)
+        return np.vstack([covariance + np.outer(means, means), means])
     if model.p <= ENUMERATED_NODES:
         states, chances = enumeration(model)
-        return np.asarray((states.T * chances) @ states)
-    return _simulated(model, Batch.pair_sums, rows)
+        return np.vstack([(states.T * chances) @ states, chances @ states])
+    return _simulated(model, lambda batch: np.hstack([batch.pair_sums(), batch.sums()[:, None]]), rows)
+
+
+def typical_rows(model: IsingModel) -> tuple[Floats, Floats]:
+    """Rows with their probabilities, for the rough shape of a statistic's law: every state, or else a sample."""
+    if model.p <= ENUMERATED_NODES:
+        return enumeration(model)
+    return np.asarray(model.sample(_TYPICAL_ROWS, _KEY)), np.full(_TYPICAL_ROWS, 1 / _TYPICAL_ROWS)
 
 
 def enumeration(model: IsingModel) -> tuple[Floats, Floats]:

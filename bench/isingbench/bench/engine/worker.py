@@ -30,7 +30,7 @@ class _Worker(event.Listener):  # type: ignore[misc]
         self._trials = trials
         self._send("calling", trials)
 
-    # Compiling does not count against a method's time limit.
+    # Compiling, or loading a compiled kernel, does not count against a method's time limit.
     def on_start(self, _: Any) -> None:
         self._compiling += 1
         if self._compiling == 1:
@@ -72,7 +72,7 @@ def main() -> None:
     inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=(source, inbox), daemon=True).start()
     worker = _Worker(outbox)
-    event.register("numba:compile", worker)
+    event.register("numba:compiler_lock", worker)
     while True:
         worker.serve(inbox.get())
 

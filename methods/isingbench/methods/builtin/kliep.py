@@ -12,9 +12,7 @@ from isingbench.datasets._support.arrays import Floats
 from isingbench.datasets._support.errors import number
 from isingbench.datasets._support.pairs import all_pairs, upper
 from isingbench.datasets.samples import Samples
-from isingbench.methods.calibration.resampling import (
-    same_couplings,
-)
+from isingbench.methods.calibration.resampling import same_couplings
 from isingbench.methods.contract import NoAnswer, two_sample_locator
 from isingbench.methods.findings import Findings
 from isingbench.methods.solvers.columns import Columns

@@ -1,6 +1,7 @@
 """A two-sample test of "same couplings", whose level rests on no model of the network. Prevalences may differ."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -25,21 +26,16 @@ def pooled_score(first: Samples, second: Samples, *, resampling: Resampling | No
     items = items[np.ptp(items, axis=1) > 0]
     if len(items) > MAX_NODES:
         raise NotApplicable(f"pooled_score is limited to {MAX_NODES:,} variables. Use deviation or kliep.")
-    test = PooledTest(items, np.repeat([0.0, 1.0], [first.n, second.n])) if len(items) > 1 else None
+    in_second, subjects = np.repeat([0.0, 1.0], [first.n, second.n]), resampling.subjects if resampling else None
+    test = PooledTest(items, in_second, subjects) if len(items) > 1 else None
     score = test.statistic if test else 0.0
     if resampling is None:
         return Findings(score)
 
     pvalue, resamples = 1.0, 0
     if test:
-        rng, subjects = resampling.rng, resampling.subjects
-        most = max(16, _CHUNK_CELLS // max(first.n + second.n, len(items) ** 2 // 2))
-        pvalue, resamples = until_settled(
-            score - _TIE,
-            lambda count: test.statistics(test.propensity.resampled(count, rng, subjects)),
-            resampling,
-            most,
-        )
+        most = max(16, _CHUNK_CELLS // max(len(in_second), len(items) ** 2 // 2))
+        pvalue, resamples = until_settled(score - _TIE, partial(test.resampled, rng=resampling.rng), resampling, most)
     findings = estimated_edges(first, second, resampling)
     findings = replace(findings, score=score, pvalue=pvalue, null=SAME_COUPLINGS, resamples=resamples, paired=True)
     return reconciled(findings, resampling.level)

@@ -11,14 +11,11 @@ from isingbench.datasets._support.pairs import all_pairs
 from isingbench.datasets.samples import Samples
 from isingbench.methods.builtin.kliep import ASSUMPTION, fit_change
 from isingbench.methods.calibration.edges import simultaneous
-from isingbench.methods.calibration.resampling import (
-    Resampling,
-    calibrated,
-    same_couplings,
-)
+from isingbench.methods.calibration.resampling import Resampling, calibrated, same_couplings
 from isingbench.methods.contract import NotApplicable, two_sample_locator
 from isingbench.methods.findings import Findings
 from isingbench.methods.solvers.columns import Columns
+from isingbench.methods.solvers.edge_changes import edge_changes
 from isingbench.methods.solvers.inverse_rows import inverse_rows
 from isingbench.methods.solvers.refits import Refits
 
@@ -42,7 +39,11 @@ def sparklie(
     columns = Columns.of(first, second, varying=True)
     change, terms = _debias(columns.samples[0], columns.samples[1], fields)
     error = np.sqrt(np.einsum("ij,ij->i", terms, terms, dtype=float))
-    error[error < 1e-9] = np.inf
+    if (lost := error < 1e-9).any():
+        # No reweighting of the first group moves a pair that is fixed there, so the pair's own tables stand in.
+        tables, shape = edge_changes(columns.samples[0], columns.samples[1]), terms[lost].shape
+        change[lost], error[lost] = tables.change[lost], tables.error[lost]
+        terms[lost] = rng.standard_normal(shape) * error[lost, None] / math.sqrt(shape[1])
     terms /= error[:, None]
     largest = np.concatenate(
         [np.abs(terms @ draws).max(axis=0, initial=0) for draws in _multipliers(terms, resampling)]
@@ -84,6 +85,9 @@ def _debias(first: Samples, second: Samples, fields: bool) -> tuple[Floats, Sing
     omega = inverse_rows(centred @ centred.T, penalty, published=not fields)
     omega = omega.multiply(1 / spread).multiply(1 / spread[:, None]).tocsr()
     del centred
+    # The fit and each row of ω were chosen on these same rows, so the residuals understate the error on fresh ones.
+    fitted = np.diff(omega.indptr) + np.count_nonzero(fit.solution.values)
+    inflation = np.sqrt(1 + fitted / rows)
 
     change, terms = np.empty(len(pairs)), np.empty((len(pairs), first.n + second.n), np.float32)
     refits, size = Refits(fit.problem, fit.solution), max(16, _BLOCK_CELLS // first.n)
@@ -97,6 +101,7 @@ def _debias(first: Samples, second: Samples, fields: bool) -> tuple[Floats, Sing
         if fields:  # a rare pair can look steady in one group by luck, so each group vouches for the other
             _raise_to(own_p, along_q.var(axis=1) / rows)
             _raise_to(own_q, along_p**2 @ weights / second.n)
+            own_p, own_q = own_p * inflation[block, None], own_q * inflation[block, None]
         terms[block, : first.n], terms[block, first.n :] = own_p, own_q
     return change, terms
 

@@ -1,7 +1,5 @@
 """Score statistics for "this feature of the rows differs between the groups, beyond what the items explain"."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from isingbench.datasets._support.arrays import Floats, Integers, Singles
@@ -9,27 +7,11 @@ from isingbench.datasets._support.compiling import kernel
 from isingbench.datasets._support.pairs import all_pairs
 from isingbench.methods.solvers.primitives import VECTOR_MATH
 from isingbench.methods.solvers.propensity import Propensity
+from isingbench.methods.solvers.sparse_mixture import Cumulants
 
 _BLOCK_CELLS = 2**17  # a block of features stays in the processor's cache
 _BLOCK_PAIRS = 256  # at least this many, where a block meets many sets of residuals
 _LEAST_VARIANCE = 1e-4  # of a score; a feature with less is one that the items determine
-
-
-@dataclass(frozen=True, eq=False)
-class Cumulants:
-    """The third and fourth cumulants of standardised scores. Rare items make them far from normal."""
-
-    third: Floats
-    fourth: Floats
-
-    def log_mean_exp(self, step: Floats | float) -> Floats:
-        """log E exp(step·z), for the sum of rare jumps up and down that has these cumulants."""
-        jump = np.sqrt(np.maximum(np.maximum(self.fourth, self.third**2), 1e-4))
-        size = np.clip(jump * step, -20, 20)
-        growth = np.exp(size)
-        return np.asarray(
-            ((growth + 1 / growth) / 2 - 1 + self.third / jump * ((growth - 1 / growth) / 2 - size)) / jump**2
-        )
 
 
 class PairScores:

@@ -1,4 +1,4 @@
-"""What the pooled rows suggest about where to look. It uses the groups through their column sums alone."""
+"""What the pooled rows suggest about where to look. It uses the groups through the propensity alone."""
 
 import math
 
@@ -16,10 +16,10 @@ _COMPONENTS = 3  # of the correlation matrix. A block that tightens or loosens i
 
 
 class PooledNetwork:
-    def __init__(self, items: Singles, in_second: Floats) -> None:
-        (p, n), self.share = items.shape, float(in_second.mean())
+    def __init__(self, items: Singles, propensity: Propensity) -> None:
+        (p, n), self.share = items.shape, float(propensity.chances.mean(dtype=float))
         centred = items - items.mean(axis=1, keepdims=True)
-        gap = centred @ in_second / n
+        gap = centred @ propensity.chances / n
         # Within the groups, and with one more row's worth on the diagonal, so that no variance is 0.
         covariance = centred @ centred.T / n - np.outer(gap, gap) / (self.share * (1 - self.share)) + np.eye(p) / n
         spread = np.sqrt(covariance.diagonal())
@@ -58,8 +58,9 @@ class PooledNetwork:
         first, second = map(self._weak_couplings, (1 - propensity.chances, propensity.chances))
         size = len(propensity.chances) * self.share * (1 - self.share) / math.sqrt(explained)
         z = upper(self._whitening @ (second - first) @ self._whitening) * size
+        trust = max(0.0, 1 - len(self._standard) / (4 * information)) ** 2  # with few rows, they echo the real labels
         inflation = max(1, np.median(np.abs(z)) / 0.6745)  # above 1 where the rows are not Ising
-        return np.clip(z / inflation, -5, 5), float(math.sqrt(explained / information) / inflation)
+        return np.clip(z / inflation, -5, 5), float(math.sqrt(explained / information) / inflation * trust)
 
     def _weak_couplings(self, weights: Singles) -> Floats:
         """To first order, a coupling is a covariance over the two variances, whatever the fields."""

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from isingbench.datasets._support.arrays import Floats, Singles
+from isingbench.datasets._support.arrays import Floats, Integers, Singles
 from isingbench.methods.solvers.pair_scores import DirectionScores, PairScores
 from isingbench.methods.solvers.pooled_network import PooledNetwork, folded_density
 from isingbench.methods.solvers.propensity import Propensity
@@ -18,22 +18,20 @@ _DENSE_SIZE = 3.5  # the z-score along one direction at which it is just detecta
 # Prior weights, against 1 for each of: edges lost, edges gained, and both. The last two terms have sharp alternatives
 # and need little weight. Four times as much would cost the sparse terms a seventh more rows.
 _ANY_PAIRS, _ONE_PAIR, _DENSE = 0.4, 0.3, 0.3
-# Each set of residuals is rescaled toward its expected size, or a sum over many pairs would mostly measure that size.
-# Rescaling in full rejects up to 8% of the time when n is near 2p and the groups lie far apart; not at all, under 2%.
-_RESCALING = 0.88
 
 
 class PooledTest:
-    def __init__(self, items: Singles, in_second: Floats) -> None:
-        self.propensity = propensity = Propensity(items, in_second)
-        network = PooledNetwork(items, in_second)
+    def __init__(self, items: Singles, in_second: Floats, subjects: Integers | None = None) -> None:
+        self._subjects = subjects
+        self._propensity = propensity = Propensity(items, in_second)
+        network = PooledNetwork(items, propensity)
         self._pairs = PairScores(network.whitened(), propensity)
         self._directions = DirectionScores(network.directions(), propensity)
         squares = self._pairs.variables**2
         squares /= (squares @ propensity.variances + 1e-9)[:, None]
         self._row_sizes = squares.sum(axis=0) ** 2 - (squares**2).sum(axis=0) + 1e-12  # of its features, squared
 
-        observed = self._z(propensity.net(propensity.residuals[None]))
+        observed = self._z(propensity.net_residuals[None])
         self._sparse, self._one_pair = _pair_terms(network, propensity, self._pairs)
         priors = np.append(2, 1 / np.arange(1, len(self._directions.features)))
         self._dense = [
@@ -42,13 +40,19 @@ class PooledTest:
         ]
         self.statistic = float(self._log_ratio(*observed)[0])
 
-    def statistics(self, residuals: Singles) -> Floats:
-        """The statistic under each set of net residuals."""
-        return self._log_ratio(*self._z(residuals))
+    def resampled(self, count: int, rng: np.random.Generator) -> Floats:
+        """The statistic as it might have been under the null."""
+        return self._log_ratio(*self._z(self._propensity.resampled(count, rng, self._subjects)))
 
     def _z(self, residuals: Singles) -> tuple[Floats, Floats]:
-        sizes = residuals**2 @ self._row_sizes / (self.propensity.variances @ self._row_sizes)
-        residuals = residuals / np.sqrt(_RESCALING * sizes + (1 - _RESCALING))[:, None]
+        """Each set of residuals is rescaled to its expected size, or a sum over pairs would mostly measure that size.
+
+        Where the propensity overfits, doing so in full rejects up to 8% of the time. So a share is left undone.
+        """
+        if self._subjects is None:  # random signs keep the size of the residuals anyway
+            sizes = residuals**2 @ self._row_sizes / (self._propensity.variances @ self._row_sizes)
+            undone = self._propensity.leverage
+            residuals = residuals / np.sqrt((1 - undone) * sizes + undone + 1e-9)[:, None]
         return self._pairs.z(residuals), self._directions.z(residuals)
 
     def _log_ratio(self, pairs: Floats, directions: Floats) -> Floats:

@@ -16,9 +16,9 @@ from isingbench.datasets._support.arrays import Floats, Integers, Singles
 _VARIANCES = np.geomspace(1e-6, 4, 45)
 _WEAK_PRECISION = 1.0  # a prior this weak matters only where the rows leave a coefficient undetermined
 _CHOOSING_STEPS = (0, 1, 3)  # of Newton's method. The variance has settled by then, and must stop moving
-# Residuals are taken net of shifts with 4 times the fitted variance, plus 0.3 squared standard errors. Taking out all
+# Residuals are taken net of shifts with 10 times the fitted variance, plus 0.3 squared standard errors. Taking out all
 # that the items could explain would cost a share p/n of the rows even when no prevalence differs.
-_MARGIN, _FLOOR = 4.0, 0.3
+_MARGIN, _FLOOR = 10.0, 0.3
 
 
 class Propensity:
@@ -44,7 +44,7 @@ class Propensity:
                 precisions[:p] = 1 / _likeliest_variance(information + np.diag(precisions), working, p)
             aim = np.linalg.solve(information + np.diag(precisions), working)
             moved = np.abs(aim @ design - log_odds).max()
-            if moved < 0.02:  # of a log-odds; `net` takes out the rest
+            if moved < 0.02:  # of a log-odds; the net residuals lose the rest
                 break
             coefficients += (aim - coefficients) * min(1, 5 / moved)  # a full step can overshoot on separated rows
             log_odds = coefficients @ design
@@ -55,27 +55,38 @@ class Propensity:
         self.residuals: Singles = (in_second - chances).astype(np.float32)
 
     @cached_property
-    def _dual(self) -> Singles:
-        """Regression on the design, with weights `variances` and a lighter penalty than the fit's."""
+    def _inverse(self) -> Singles:
+        """For regression on the design, with weights `variances` and a lighter penalty than the fit's."""
         precisions = self._precisions.copy()
         precisions[: self._items] = 1 / (_MARGIN / precisions[: self._items] + _FLOOR / self.variances.sum(dtype=float))
-        return np.asarray(np.linalg.inv(self._information + np.diag(precisions)).astype(np.float32) @ self._design)
+        return np.linalg.inv(self._information + np.diag(precisions)).astype(np.float32)
 
-    def net(self, residuals: Singles) -> Singles:
-        """Residuals less all that the items explain, so that an error in the fit has no first-order effect."""
-        return np.asarray(residuals - (residuals @ self._design.T) @ self._dual * self.variances)
+    @cached_property
+    def net_residuals(self) -> Singles:
+        """Less what the items still explain, so that an error in the fit has no first-order effect."""
+        return self._net(self.residuals)
+
+    def _net(self, residuals: Singles) -> Singles:
+        return np.asarray(residuals - residuals @ self._design.T @ self._inverse @ self._design * self.variances)
 
     def unexplained(self, features: Singles) -> Singles:
         """Features of the rows, less their regression on the items."""
-        return np.asarray(features - (features * self.variances) @ self._design.T @ self._dual)
+        slopes = (features * self.variances) @ self._design.T @ self._inverse
+        return np.asarray(features - slopes @ self._design)
 
     def resampled(self, count: int, rng: np.random.Generator, subjects: Integers | None) -> Singles:
         """(count, rows): net residuals as they might have been under the null."""
         if subjects is not None:  # only each subject's sum is independent, so each subject takes a random sign
-            leverages = np.einsum("ij,ij->j", self._design, self._dual) * self.variances
             signs = rng.integers(2, size=(count, subjects.max() + 1), dtype=np.int8) * np.int8(2) - np.int8(1)
-            return self.net(signs[:, subjects] * (self.net(self.residuals) / np.sqrt(np.maximum(1 - leverages, 0.05))))
-        return self.net((rng.random((count, len(self.chances)), np.float32) < self.chances) - self.chances)
+            return np.asarray(signs[:, subjects] * self.net_residuals)
+        labels = rng.random((count, len(self.chances)), np.float32) < self.chances
+        return self._net(labels - self.chances)
+
+    @cached_property
+    def leverage(self) -> float:
+        """The fit's degrees of freedom for each informative row: near 0 with no shift, and large where it overfits."""
+        inverse = np.linalg.inv(self._information + np.diag(self._precisions))
+        return min(1.0, (np.vdot(inverse, self._information) - 1) / (4 * self.variances.sum(dtype=float)))
 
 
 def _likeliest_variance(information: Floats, working: Floats, p: int) -> float:

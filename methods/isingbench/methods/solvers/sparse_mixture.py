@@ -49,6 +49,23 @@ class Terms:
         return np.asarray(top + np.log(ratios @ (self.shares / self.shares.sum())))
 
 
+@dataclass(frozen=True, eq=False)
+class Cumulants:
+    """The third and fourth cumulants of standardised scores. Rare items make them far from normal."""
+
+    third: Floats
+    fourth: Floats
+
+    def log_mean_exp(self, step: Floats | float) -> Floats:
+        """log E exp(step·z), for the sum of rare jumps up and down that has these cumulants."""
+        jump = np.sqrt(np.maximum(np.maximum(self.fourth, self.third**2), 1e-4))
+        size = np.clip(jump * step, -20, 20)
+        growth = np.exp(size)
+        return np.asarray(
+            ((growth + 1 / growth) / 2 - 1 + self.third / jump * ((growth - 1 / growth) / 2 - size)) / jump**2
+        )
+
+
 def shrinking(most: float, least: float, ratio: float = 2.0) -> Floats:
     """most, most/ratio, ... down to about `least`."""
     return most / ratio ** np.arange(1 + max(0, round(math.log(most / least, ratio))))
