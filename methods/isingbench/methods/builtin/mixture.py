@@ -21,11 +21,12 @@ _PRIOR = {
     "one deleted": 0.18,
     "weakened": 0.16,
     "edges": 0.05,
-    "one pair": 0.07,
+    "one pair": 0.06,
     "pairs": 0.05,
     "dense": 0.05,
     "deleted and pairs": 0.04,
-    "fields": 0.03,
+    "all fields": 0.02,
+    "fields": 0.02,
     "fields and pairs": 0.01,
 }
 

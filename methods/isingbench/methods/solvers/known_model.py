@@ -7,6 +7,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from isingbench.datasets._support.arrays import Floats
 from isingbench.datasets._support.graphs import adjacency
@@ -111,6 +112,8 @@ class Changes:
         )
 
         covariance = moments - np.outer(self._means, self._means)
+        # Every field moves by a normal step of variance 1/n. That has a closed form which allows for the correlations.
+        self._all_fields = np.linalg.cholesky(np.eye(p) + covariance)
         deviations = np.sqrt(np.maximum(covariance.diagonal(), 1e-9))
         overlap = float(((covariance / np.outer(deviations, deviations)) ** 2).sum()) / p
         on_edges = second[1] / (plain.variances[self._edges].sum() + 1e-9)
@@ -129,14 +132,17 @@ class Changes:
         on_edges, directions = centred[:, self._edges], self._directions(products, sums)
         deleted = log_mean_exp(self._deletions.log_products(products[:, self._edges]) / self._edge_tempering)
         pairs = _several(self._pair_moves, centred, self._pair_tempering)
-        fields = _several(self._field_moves, sums, self._node_tempering)
+        whitened = solve_triangular(self._all_fields, (sums - x.n * self._means).T, lower=True, check_finite=False)
+        fields = (whitened**2).sum(axis=0) / (2 * x.n) - np.log(self._all_fields.diagonal()).sum()
+        some_fields = _several(self._field_moves, sums, self._node_tempering)
         ratios = {
             "deleted": deleted,
             "deleted and pairs": deleted + pairs,
             "pairs": pairs,
             "one pair": _one(self._one_pair, products),
             "dense": _one(self._dense, directions),
-            "fields": np.logaddexp(fields, _one(self._field_moves[-1], sums)) - math.log(2),
+            "all fields": fields,
+            "fields": np.logaddexp(some_fields, _one(self._field_moves[-1], sums)) - math.log(2),
             "fields and pairs": fields + pairs,
         }
         if len(self._edges):
