@@ -61,6 +61,8 @@ class Verdict:
         count = int(self.edges["selected"].sum())
         found = f"{count} changed edge{'s' * (count > 1)}" if count else "No single edge stands out"
         held = f", at {self.result.adjustment}" if self.result.adjustment else ""
+        if self.result.findings.fdr and "low" in self.edges:
+            held += ". The intervals hold for all pairs at once, so a named edge's may include 0"
         return f"{found}{held}. A change is {self.groups[1]} minus {self.groups[0]}, on the ±1 scale."
 
     @property
