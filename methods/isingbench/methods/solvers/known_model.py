@@ -15,13 +15,12 @@ from isingbench.datasets._support.pairs import all_pairs, position, upper
 from isingbench.datasets.model import IsingModel
 from isingbench.datasets.moments import node_means, pair_moments, typical_rows
 from isingbench.datasets.samples import Batch
-from isingbench.methods.solvers.sparse_mixture import Cumulants, Terms, log_mean_exp, shrinking
+from isingbench.methods.solvers.sparse_mixture import Cumulants, Terms, log_mean_exp, overlap_of, shrinking, tempering
 
 _AMONG_MANY, _AMONG_FEW, _ALONE = 1.5, 2.5, 3.5  # z-scores. A direction and a single field use the middle one
 _FADING = 2.2  # the z-score at which a test of that one direction alone has a power of about 0.7
 _LONGEST_STEP = 1.5  # reached where an event is too rare for any step to be detectable; e³ is then one event's weight
 _NEVER_BROKEN = 50.0  # a weight beyond which an edge's chance of disagreeing would be lost to rounding
-_UNTEMPERED = 1.5  # a product whose log has up to this many times its nominal variance is left as it is
 _SPINS = np.array([[1.0], [-1.0]])
 _FIRST, _SECOND = np.repeat(_SPINS, 2, axis=0), np.tile(_SPINS, (2, 1))  # the four cells of a pair
 
@@ -61,11 +60,7 @@ def deletions(model: IsingModel, correlations: Floats, n: int) -> Terms:
 
 
 class Changes:
-    """Every term for one model and one n.
-
-    A product over pairs treats them as independent. Where they are not, its logarithm is divided by the factor by which
-    its variance is too large, or it would drown the other terms.
-    """
+    """Every term for one model and one n."""
 
     def __init__(self, model: IsingModel, n: int) -> None:
         p, k, moments, self._means = model.p, len(model.edges), pair_moments(model, n), node_means(model, n)
@@ -114,11 +109,10 @@ class Changes:
         covariance = moments - np.outer(self._means, self._means)
         # Every field moves by a normal step of variance 1/n. That has a closed form which allows for the correlations.
         self._all_fields = np.linalg.cholesky(np.eye(p) + covariance)
-        deviations = np.sqrt(np.maximum(covariance.diagonal(), 1e-9))
-        overlap = float(((covariance / np.outer(deviations, deviations)) ** 2).sum()) / p
+        overlap = overlap_of(covariance)
         on_edges = second[1] / (plain.variances[self._edges].sum() + 1e-9)
-        self._node_tempering, self._pair_tempering, self._edge_tempering = (
-            max(1.0, inflation / _UNTEMPERED) for inflation in (overlap, overlap**2, on_edges)
+        self._node_tempering, self._pair_tempering, self._edge_tempering = map(
+            tempering, (overlap, overlap**2, on_edges)
         )
 
     def _directions(self, products: Floats, sums: Floats) -> Floats:
@@ -153,13 +147,13 @@ class Changes:
         return ratios
 
 
-def _several(moves: list[tuple[Terms, Terms]], values: Floats, tempering: float, one_sided: bool = False) -> Floats:
+def _several(moves: list[tuple[Terms, Terms]], values: Floats, divisor: float, one_sided: bool = False) -> Floats:
     """Any number of features move either way; or, if `one_sided`, perhaps all the same way."""
     parts = []
     for raised, lowered in moves:
         up, down = raised.log_products(values), lowered.log_products(values)
         parts += [up + down, *[up, down] * one_sided]
-    return log_mean_exp(np.hstack(parts) / tempering)
+    return log_mean_exp(np.hstack(parts) / divisor)
 
 
 def _one(moves: tuple[Terms, Terms] | list[Terms], values: Floats) -> Floats:

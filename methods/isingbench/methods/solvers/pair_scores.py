@@ -22,6 +22,7 @@ class PairScores:
         self.variables = centred = variables - (variables @ weights / weights.sum())[:, None]
         self._moments = weights * np.array([np.ones_like(weights), 1 - 2 * propensity.chances, 1 - 6 * weights])
         second = ((centred * weights) @ centred.T).astype(float)
+        self.covariance = second
         third = ((centred**2 * weights) @ centred.T).astype(float)
         i, j = all_pairs(len(centred)).T
         determinant = np.maximum(

@@ -11,7 +11,7 @@ from isingbench.datasets._support.arrays import Floats, Integers, Singles
 from isingbench.methods.solvers.pair_scores import DirectionScores, PairScores
 from isingbench.methods.solvers.pooled_network import PooledNetwork, folded_density
 from isingbench.methods.solvers.propensity import Propensity
-from isingbench.methods.solvers.sparse_mixture import Terms, log_mean_exp, shrinking
+from isingbench.methods.solvers.sparse_mixture import Terms, log_mean_exp, overlap_of, shrinking, tempering
 
 _SIZES = (1.4, 2.5, 4.0)  # a changed pair's z-score: among dozens that changed, among a few, and alone
 _DENSE_SIZE = 3.5  # the z-score along one direction at which it is just detectable
@@ -31,6 +31,7 @@ class PooledTest:
         squares /= (squares @ propensity.variances + 1e-9)[:, None]
         self._row_sizes = squares.sum(axis=0) ** 2 - (squares**2).sum(axis=0) + 1e-12  # of its features, squared
 
+        self._tempering = tempering(overlap_of(self._pairs.covariance) ** 2)
         observed = self._z(propensity.net_residuals[None])
         self._sparse, self._one_pair = _pair_terms(network, propensity, self._pairs)
         priors = np.append(2, 1 / np.arange(1, len(self._directions.features)))
@@ -60,7 +61,7 @@ class PooledTest:
         for kinds in self._sparse:
             lost, gained, raised, lowered = (terms.log_products(pairs) for terms in kinds)
             ratios += [lost, gained, lost + gained, raised + lowered + math.log(_ANY_PAIRS)]
-        parts = [log_mean_exp(np.hstack(ratios)) + math.log(4)]
+        parts = [log_mean_exp(np.hstack(ratios) / self._tempering) + math.log(4)]
         parts += [terms.log_mean(pairs) + math.log(_ONE_PAIR / 2) for terms in self._one_pair]
         parts += [terms.log_mean(directions) + math.log(_DENSE / 2) for terms in self._dense]
         return np.asarray(np.logaddexp.reduce(parts) - math.log(3 + _ANY_PAIRS + _ONE_PAIR + _DENSE))

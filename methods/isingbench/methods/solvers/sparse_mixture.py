@@ -66,6 +66,20 @@ class Cumulants:
         )
 
 
+def overlap_of(covariance: Floats) -> float:
+    """The variance of a sum of the variables' squared z-scores, over that for independent ones. For pairs, square it."""
+    deviations = np.sqrt(np.maximum(covariance.diagonal(), 1e-9))
+    return float(((covariance / np.outer(deviations, deviations)) ** 2).sum()) / len(covariance)
+
+
+def tempering(inflation: float) -> float:
+    """What to divide a product's logarithm by, if its variance is this many times too large.
+
+    A product treats its features as independent. Where they are far from it, it would drown the other terms.
+    """
+    return max(1.0, inflation / 1.5)  # sparse graphs stay below 1.5, and lose nothing
+
+
 def shrinking(most: float, least: float, ratio: float = 2.0) -> Floats:
     """most, most/ratio, ... down to about `least`."""
     return most / ratio ** np.arange(1 + max(0, round(math.log(most / least, ratio))))
