@@ -67,7 +67,7 @@ class Cumulants:
 
 
 def overlap_of(covariance: Floats) -> float:
-    """The variance of a sum of the variables' squared z-scores, over that for independent ones. For pairs, square it."""
+    """The variance of the sum of their squared z-scores, over that for independent variables. For pairs, square it."""
     deviations = np.sqrt(np.maximum(covariance.diagonal(), 1e-9))
     return float(((covariance / np.outer(deviations, deviations)) ** 2).sum()) / len(covariance)
 
