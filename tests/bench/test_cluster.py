@@ -1,10 +1,13 @@
+import asyncio
 import json
 import socket
 import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import Future
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pandas as pd
 import psutil
@@ -12,6 +15,12 @@ import pytest
 from oracles import small_study
 
 from isingbench.bench import run_study
+from isingbench.bench.engine.dispatcher import Dispatcher
+from isingbench.bench.engine.pools import Pool
+from isingbench.bench.engine.progress import Progress
+from isingbench.bench.engine.reuse import Reuse
+from isingbench.bench.engine.store import open_store
+from isingbench.datasets import InputError
 
 PLUGIN = """
 import os, time
@@ -62,6 +71,35 @@ def cluster(tmp_path):
 
 def family(process):
     return [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
+
+
+def test_a_scheduler_that_dies_is_named(cluster, tmp_path):
+    address, scheduler, workers = cluster
+
+    def interfere():
+        while not any("engine.worker" in json.dumps(each.cmdline()) for w in workers for each in family(w)):
+            time.sleep(0.05)
+        scheduler.kill()
+
+    threading.Thread(target=interfere, daemon=True).start()
+    with pytest.raises(InputError, match="Lost the scheduler"):
+        run_study(small_study(trials=10**6), scheduler=address)
+
+
+def test_workers_that_join_late_are_used():
+    sizes, running = iter([1, 1, 6]), []
+
+    async def run():
+        pool = Pool(lambda job: running.append(job) or Future(), lambda: next(sizes))
+        with open_store(None) as store:
+            dispatcher = Dispatcher(store, Reuse(store), pool, Progress(False))
+            tasks = [asyncio.create_task(dispatcher.answer(SimpleNamespace(key=str(at)))) for at in range(9)]
+            for expected in (2, 7):
+                dispatcher.grow()
+                await asyncio.wait(tasks, timeout=0.05)
+                assert len(running) == expected
+
+    asyncio.run(run())
 
 
 def test_a_cluster_gives_the_local_tables_though_a_worker_dies(cluster, tmp_path):

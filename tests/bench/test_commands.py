@@ -116,7 +116,9 @@ def test_a_plan_gives_the_rows_at_which_the_test_has_that_power(cli):
 
 
 def test_a_fitted_model_serves_plans_and_studies(cli):
-    from isingbench.datasets import build_family
+    from scipy import stats
+
+    from isingbench.datasets import Family, build_family, build_scenario
 
     cli("sample", "random_tree", "p=7", "alpha=0.5", "--n", 3000)
     truth = pd.read_csv("samples/edges.csv")[["source", "target"]].map(lambda name: name[1:]).to_numpy()
@@ -125,7 +127,10 @@ def test_a_fitted_model_serves_plans_and_studies(cli):
     text = cli("plan", "samples/samples.csv", "--s", 2, "--trials", 60, "--method", "deviation").stdout
     assert "Fitted a network to 3000 rows" in text
     assert "rows per group" in text
-    risk = run_study(
-        small_study(datasets=[{"use": "fitted", "file": "samples/samples.csv", "s": 2}], rules="best")
-    ).risk
-    assert risk.query("n == 200")["risk_high"].max() < 0.7  # a method that saw nothing would have risk 1
+    dataset = {"use": "fitted", "file": "samples/samples.csv", "s": 2, "alternatives": "random"}
+    study = small_study(datasets=[dataset], methods=["t_p"], rules="best", trials=4000, risk={"n": 20})
+    changed = build_scenario(Family(model), 2, alternatives=["random"]).truth
+    rows = (np.asarray(each.sample(80_000, rng=1)) for each in (model, changed))
+    agreement = [(x[:, model.edges].prod(axis=2) @ np.sign(model.weights)).reshape(-1, 20).sum(axis=1) for x in rows]
+    least_risk = 1 - stats.ks_2samp(*agreement).statistic
+    assert run_study(study).risk["risk"].item() == pytest.approx(least_risk, abs=4 * np.sqrt(2 * least_risk / 4000))

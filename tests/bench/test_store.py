@@ -59,15 +59,19 @@ def test_a_rerun_does_only_what_is_missing(tmp_path):
         assert set(results.risk["status"]) == {"ok"}
         return new_calls(tmp_path, "one"), new_calls(tmp_path, "two")
 
+    def about(*counts):
+        """Besides these, 8 stored trials and 1 in 25 of the 75 may run again as a check."""
+        return tuple(pytest.approx(count + 5.5, abs=5.5) for count in counts)
+
     assert calls([one]) == (60, 0)  # a null to calibrate on, a null to measure on, and an alternative
-    assert calls([one]) == (0, 0)
-    assert calls([one, two]) == (0, 60)
-    assert calls([one, two], trials=25) == (15, 15)
-    assert calls([one, two], n=(10, 30)) == (60, 60)
+    assert calls([one]) == about(0, 0)
+    assert calls([one, two]) == about(0, 60)
+    assert calls([one, two], trials=25) == about(15, 15)
+    assert calls([one, two], n=(10, 30)) == about(60, 60)
     (tmp_path / "one.py").write_text((tmp_path / "one.py").read_text().replace("-SCALE", "+SCALE"))
-    assert calls([one, two]) == (60, 0)
+    assert calls([one, two]) == about(60, 0)
     (tmp_path / "two_helper.py").write_text("SCALE = 0\n")
-    assert calls([one, two]) == (0, 60)
+    assert calls([one, two]) == about(0, 60)
     assert pd.read_csv(tmp_path / "out/risk.csv").query("method == 'two'")["cutoff"].tolist() == [0]
 
 
@@ -130,7 +134,7 @@ def test_two_runs_on_one_folder_take_turns(finished):
     with start(folder, "shared") as first, start(folder, "shared") as second:
         assert (first.wait(120), second.wait(120)) == (0, 0)
     assert_finishes_the_same(folder, "shared")
-    assert new_calls(folder, "slow") == total
+    assert total <= new_calls(folder, "slow") <= 1.06 * total  # two reruns each check a few trials
 
 
 def test_a_full_disk_is_named_and_corrupts_nothing(finished):

@@ -5,8 +5,10 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from oracles import DATA, edge_set
+from oracles import DATA, edge_set, most_rejections
+from scipy import stats
 
+from isingbench.datasets import IsingModel
 from isingbench.datasets._support.pairs import upper
 from isingbench.datasets.reading.in_memory import as_samples
 from isingbench.methods import compare
@@ -46,9 +48,14 @@ def test_neighbourhood(case):
 @pytest.mark.parametrize(("statistic", "key"), [("maximum", "M"), ("strength", "S")])
 def test_nct(case, statistic, key):
     theirs = case.record("nct")
-    ours = compare(case.first, case.second, "nct", statistic=statistic, resamples=99, rng=0)
+    ours = compare(case.first, case.second, "nct", statistic=statistic, resamples=199, rng=0)
     assert ours.statistic == pytest.approx(theirs[key], rel=0.01)
-    assert ours.pvalue == pytest.approx(theirs[f"p_{key}"], abs=4 * np.sqrt(2 * 0.25 / 99))
+    # Both count the permutations that reach the statistic, so the two counts must be of one chance.
+    counts = [
+        (round(pvalue * (total + 1)) - 1, total)
+        for pvalue, total in ((ours.pvalue, 199), (theirs[f"p_{key}"], theirs["it"]))
+    ]
+    assert stats.fisher_exact([(count, total - count) for count, total in counts]).pvalue > 0.01
 
 
 def test_deviation(case):
@@ -82,9 +89,15 @@ def test_sparklie(case):
 
 
 @pytest.mark.parametrize("method", ["kliep", "sparklie", "deviation", "pooled_score"])
-def test_defaults_find_exactly_the_changed_edges(case, method):
+def test_defaults_mostly_find_exactly_the_changed_edges(case, method):
     truth = case.record("truth")
-    change = np.array(truth["J2"]) - np.array(truth["J1"])
-    found = compare(case.first, case.second, method, rng=0).edges.query("selected")
-    assert edge_set(found[["source", "target"]].to_numpy()) == edge_set(np.argwhere(change))
-    assert (np.sign(found["change"]) == np.sign(change[found["source"], found["target"]])).all()
+    first, second = (IsingModel.from_matrix(truth[f"J{group}"], truth[f"h{group}"]) for group in (1, 2))
+    change, wrong = second.couplings() - first.couplings(), 0
+    for seed in range(20):
+        groups = first.sample(3000, 2 * seed), second.sample(3000, 2 * seed + 1)
+        found = compare(*groups, method, rng=seed, resamples=39).edges.query("selected")
+        signed = {(i, j, np.sign(moved)) for i, j, moved in found[["source", "target", "change"]].to_numpy()}
+        wrong += signed != {(i, j, np.sign(change[i, j])) for i, j in np.argwhere(np.triu(change))}
+    assert wrong <= most_rejections(
+        20, 0.15 if method in ("deviation", "kliep") else 0.05
+    )  # those hold no family-wise error

@@ -1,5 +1,7 @@
 """Time, peak memory and fixed-seed risk of everything in the registries, commit by commit."""
 
+import tracemalloc
+
 from isingbench.bench.timing_cases import fixed_seed_risk, timing_cases
 from isingbench.methods import METHODS, NotApplicable
 
@@ -20,8 +22,15 @@ class Calls:
     def time_call(self, case: str) -> None:
         self.call()
 
-    def peakmem_call(self, case: str) -> None:
+    def track_peak_bytes(self, case: str) -> int:
+        """Of one warm call. The process's own peak would be the compiler's."""
+        tracemalloc.start()
         self.call()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak
+
+    track_peak_bytes.unit = "bytes"  # type: ignore[attr-defined]
 
 
 class Risks:

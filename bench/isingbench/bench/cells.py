@@ -38,7 +38,7 @@ _TOLERATED_SIZE = 1.3  # times the level: 6.5% for 5%, so that chance alone hard
 
 @dataclass(eq=False)
 class Cell:
-    """One method's rows at one n, or in one search. A failure anywhere in it leaves all of them unscored."""
+    """One method's rows at one n, or in one search. A trial that fails leaves all of them unscored."""
 
     experiment: Experiment
     rows: list[Row]
@@ -54,6 +54,17 @@ class Cell:
             for row, original in zip(self.rows, blank, strict=True):
                 row.clear()
                 row.update(original, status=f"failed: {failure.failure.error}")
+
+    @contextmanager
+    def status_of(self, row: Row) -> Iterator[None]:
+        """A cutoff that fails takes only its own rule with it."""
+        try:
+            with _status_of(row):
+                yield
+        except CellFailed as failure:
+            if failure.stream is not None:
+                raise
+            self.failure, row["status"] = failure, f"failed: {failure.failure.error}"
 
 
 @contextmanager
@@ -114,7 +125,15 @@ class Measurement:
             for at, start in pending:
                 results[at] = await start()
 
-        await asyncio.gather(*(consume() for _ in range(2 * self.dispatcher.size + 1)))
+        consumers: set[asyncio.Task[None]] = set()
+        started = 0
+        while consumers or not started:
+            wanted = 2 * self.dispatcher.size + 1  # workers may join on the way
+            consumers |= {asyncio.create_task(consume()) for _ in range(started, wanted)}
+            started = wanted
+            done, consumers = await asyncio.wait(consumers, timeout=1, return_when=asyncio.FIRST_EXCEPTION)
+            for error in [error for task in done if (error := task.exception())][:1]:
+                raise error
         return results
 
     def _lay_out(self, problems: list[tuple[Scenario, str]]) -> None:
@@ -141,7 +160,7 @@ class Measurement:
     async def _risk(self, cell: Cell) -> None:
         with self.progress.cell(_trials_at_one_n(cell.experiment)), cell.guarded():
             for row in cell.rows:
-                with _status_of(row):
+                with cell.status_of(row):
                     row |= (await estimate_risk(cell.experiment, row["rule"], row["n"], row["trials"])).columns()
 
     async def _recovery(self, cell: Cell) -> None:
@@ -168,7 +187,7 @@ class Measurement:
 
         with self.progress.cell(4 * len(cell.rows) * _trials_at_one_n(experiment)), cell.guarded():
             for row in cell.rows:
-                with _status_of(row):
+                with cell.status_of(row):
                     fewest = max(40, math.ceil(2 / study.level))  # enough to place a quantile
                     size = await least_n(partial(measure, row), target, row["trials"], settings.n_max, fewest)
                     status = BEYOND if size.n is None else OPEN_ENDED if size.high is None else OK

@@ -14,6 +14,7 @@ from isingbench.bench.sweeps import Scenario, Sweep, combinations, plugin_name, 
 from isingbench.datasets import InputError
 from isingbench.datasets._support.errors import number
 from isingbench.methods import METHODS, Method
+from isingbench.methods.calibration.resampling import resamples_for
 
 MAX_CELLS = 20_000
 MAX_INSTANCES = 100_000  # scenarios × graphs
@@ -77,7 +78,10 @@ def _specs(entry: MethodEntry, study: Study, folder: Path) -> Iterator[MethodSpe
             given = {**method.options, **given}
             shown = {k: v for k, v in given.items() if len(choices.get(k, ())) > 1} if entry.label else given
             label = (entry.label or plugin_name(use)) + (f"({_listed(shown)})" if shown else "")
-            trials, resamples = entry.trials or study.trials, entry.resamples or study.resamples
+            trials, resamples = (
+                entry.trials or study.trials,
+                resamples_for(study.level, entry.resamples or study.resamples),
+            )
             yield MethodSpec(label, _listed(given), method, sent, trials, resamples, fdr)
 
 

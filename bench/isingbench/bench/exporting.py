@@ -11,16 +11,17 @@ from isingbench.datasets._support.arrays import Integers
 from isingbench.datasets._support.seeds import derived_key
 from isingbench.datasets.draws import Draws
 from isingbench.reports.files import csv_text
+from isingbench.reports.ledger import Ledger
 
-_FILES = ("samples", "edges", "changed_samples", "changed_edges", "difference")
+_FILES = ("samples.csv", "edges.csv", "changed_samples.csv", "changed_edges.csv", "difference.csv")
 _BLOCK_SPINS = 2**22
 
 
 def export_samples(instance: Instance, n: int, seed: int, folder: Path, both: bool, overwrite: bool) -> list[Path]:
     """P's rows and edges. If the groups differ in any way, or `both`, also Q's and the pairs that changed."""
-    paths = {name: folder / f"{name}.csv" for name in _FILES}
-    if not overwrite and (present := [path for path in paths.values() if path.exists()]):
-        raise InputError(f"{present[0]} exists. Choose another --out, or add --force.")
+    (ledger := Ledger(folder, "sample")).refuse_foreign(_FILES)
+    if not overwrite and (present := ledger.present(_FILES)):
+        raise InputError(f"{folder / present[0]} exists. Choose another --out, or add --force.")
     model, other = instance.model, instance.truth
     changed = both or other != model or instance.ratio != 1 or instance.paired
     names = np.array(model.names or [f"x{node}" for node in range(model.p)], object)
@@ -33,13 +34,8 @@ def export_samples(instance: Instance, n: int, seed: int, folder: Path, both: bo
         contents["changed_samples"] = _rows(second, names)
         contents["changed_edges"] = _network(other, names)
         contents["difference"] = iter([csv_text(_pairs(instance.changed_pairs, names)).encode()])
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, path in paths.items():
-        path.unlink(missing_ok=True)
-        if name in contents:
-            with path.open("wb") as file:
-                file.writelines(contents[name])
-    return [paths[name] for name in contents]
+    ledger.replace(_FILES, files := {f"{name}.csv": content for name, content in contents.items()})
+    return [folder / name for name in files]
 
 
 def _pairs(edges: Integers, names: np.ndarray) -> pd.DataFrame:

@@ -11,21 +11,21 @@ from typing import Any
 from isingbench import datasets, methods
 from isingbench.bench.cells import Cell
 from isingbench.bench.engine.outcomes import Columns, run_trials
-from isingbench.bench.engine.shipping import PickledPlugin, unpickled
+from isingbench.bench.engine.shipping import PickledPlugin
 from isingbench.bench.engine.trials import Stream
 from isingbench.bench.metrics import METRICS
 from isingbench.datasets._support.errors import InputError
 from isingbench.datasets._support.plugins import Registry
 from isingbench.datasets.draws import Draws
 from isingbench.methods import METHODS, Method
+from isingbench.reports.layout import SAVED_TRIALS
+from isingbench.reports.ledger import Ledger
 from isingbench.reports.schema import Row
 
 
 def failure_rows(cells: Sequence[Cell], folder: Path | None) -> list[Row]:
     """One row a failed cell. With a folder, its trial is saved there, in place of the last run's."""
-    for stale in folder.glob("failures/*.trial") if folder else ():
-        stale.unlink()
-    rows = []
+    rows, saved = [], dict[str, bytes]()
     for cell in cells:
         if cell.failure is None:
             continue
@@ -37,11 +37,11 @@ def failure_rows(cells: Sequence[Cell], folder: Path | None) -> list[Row]:
             trials = failure.trials or range(1)
             row |= {"n": stream.draws.n, "trial": trials.start}
             if folder is not None:
-                path = folder / "failures" / f"{stream.key[:12]}.trial"
-                path.parent.mkdir(exist_ok=True)
-                path.write_bytes(pickle.dumps((stream, trials)))
-                row["replay"] = f"isingbench replay {shlex.quote(str(path))}"
+                saved[name := f"failures/{stream.key[:12]}.trial"] = pickle.dumps((stream, trials))
+                row["replay"] = f"isingbench replay {shlex.quote(str(folder / name))}"
         rows.append(row)
+    if folder is not None:
+        Ledger(folder, "study").replace([SAVED_TRIALS], saved)
     return rows
 
 
@@ -71,10 +71,11 @@ def replay(path: str | Path, method: Method | None = None) -> Columns:
 
 
 def _current(registry: Registry[Any], saved: PickledPlugin) -> Any:
-    if saved.reference is None:
-        return unpickled(saved)
-    options = _Unpickler(io.BytesIO(saved.payload)).load()[1]
-    return registry.find(saved.reference, saved.folder).using(**dict(options))
+    if saved.options:
+        plugin, options = saved.reference or pickle.loads(saved.payload), pickle.loads(saved.options)
+    else:  # format 1
+        plugin, options = _Unpickler(io.BytesIO(saved.payload)).load()
+    return registry.find(saved.reference or plugin, saved.folder).using(**dict(options))
 
 
 class _Unpickler(pickle.Unpickler):

@@ -2,19 +2,22 @@
 
 import tomllib
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
+import numpy as np
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from isingbench.datasets._support.errors import InputError, unknown
+from isingbench.datasets._support.errors import InputError, flag, unknown
 from isingbench.datasets.scenario import PLACEMENTS
-from isingbench.methods.calibration.resampling import MAX_RESAMPLES
+from isingbench.methods.calibration.resampling import MAX_RESAMPLES, fewest_draws
 
 BUNDLED = Path(__file__).parent / "studies"
 PROBLEMS = ("gof", "eof", "sl")
 RULES = ("published", "level", "best", "own")
 MAX_TRIALS = 10_000_000
+MAX_DEFAULT_CALIBRATION = 100_000
 MAX_GRAPHS = 10_000
 MAX_ROWS = 10_000_000
 
@@ -44,12 +47,21 @@ def without_repeats(values: list[T]) -> list[T]:
     return list({repr(value) if isinstance(value, list | dict) else value: value for value in values}.values())
 
 
+def _refuse_non_numbers(value: Any) -> Any:
+    """pydantic would take true for 1, and "3" for 3."""
+    if isinstance(value, bool | np.bool_ | str):
+        raise InputError(f"must be a number, not {value!r}")
+    return value
+
+
+_Number = BeforeValidator(_refuse_non_numbers)
+Flag = Annotated[bool, BeforeValidator(partial(flag, "it"))]
 OneOrMore = Annotated[list[T], Field(min_length=1), BeforeValidator(as_list), AfterValidator(without_repeats)]
-Rows = Annotated[int, Field(ge=1, le=MAX_ROWS)]
-Trials = Annotated[int, Field(ge=1, le=MAX_TRIALS)]
-Graphs = Annotated[int, Field(ge=1, le=MAX_GRAPHS)]
-Resamples = Annotated[int, Field(ge=1, le=MAX_RESAMPLES)]
-Share = Annotated[float, Field(gt=0, lt=1)]
+Rows = Annotated[int, _Number, Field(ge=1, le=MAX_ROWS)]
+Trials = Annotated[int, _Number, Field(ge=1, le=MAX_TRIALS)]
+Graphs = Annotated[int, _Number, Field(ge=1, le=MAX_GRAPHS)]
+Resamples = Annotated[int, _Number, Field(ge=1, le=MAX_RESAMPLES)]
+Share = Annotated[float, _Number, Field(gt=0, lt=1)]
 
 
 class _Section(BaseModel):
@@ -87,11 +99,11 @@ class MethodEntry(_Entry):
 
 class DatasetEntry(_Entry):
     change: OneOrMore[Any] = [None]
-    s: OneOrMore[Annotated[int, Field(ge=0)] | None] = [None]
+    s: OneOrMore[Annotated[int, _Number, Field(ge=0)] | None] = [None]
     alternatives: OneOrMore[Annotated[str, _one_of("alternative", PLACEMENTS)]] = list(PLACEMENTS)
-    tolerance: OneOrMore[Annotated[float, Field(ge=0, lt=1)]] = [0.0]
+    tolerance: OneOrMore[Annotated[float, _Number, Field(ge=0, lt=1)]] = [0.0]
     tolerated: OneOrMore[Any] = [None]
-    known: OneOrMore[bool] = [True]
+    known: OneOrMore[Flag] = [True]
     graphs: Graphs | None = None
     n: OneOrMore[Rows] | None = None
 
@@ -111,7 +123,7 @@ class Recovery(Sizes):
 class Complexity(_Section):
     n_max: Rows = 100_000
     power: Share | None = None
-    rate: bool = False
+    rate: Flag = False
 
 
 class Hessian(_Section):
@@ -121,15 +133,15 @@ class Hessian(_Section):
 class Study(_Section):
     title: str = "Study"
     description: str = ""
-    seed: Annotated[int, Field(ge=0)] = 0
+    seed: Annotated[int, _Number, Field(ge=0)] = 0
     trials: Trials = 1000
     graphs: Graphs = 1
     calibration: Trials | None = None
-    resamples: Resamples = 999
+    resamples: Resamples | None = None
     problem: OneOrMore[Annotated[str, _one_of("problem", PROBLEMS)]] = ["gof"]
     rules: OneOrMore[Annotated[str, _one_of("rule", RULES)]] = ["published", "level", "best"]
     level: Share = 0.05
-    time_limit: Annotated[float, Field(gt=0, le=1e6)] = 60.0
+    time_limit: Annotated[float, _Number, Field(gt=0, le=1e6)] = 60.0
     methods: Annotated[list[MethodEntry], Field(min_length=1)]
     datasets: Annotated[list[DatasetEntry], Field(min_length=1)]
     risk: Sizes | None = None
@@ -149,6 +161,12 @@ class Study(_Section):
                 raise InputError(f"[{name}] needs n, unless every dataset has its own.")
         if not self.sized_sections and any(entry.n for entry in self.datasets):
             raise InputError("A dataset's n is for [risk], [recovery] or [speed], and the study has none of them.")
+        fewest = fewest_draws(self.level)
+        if "level" in self.rules and "gof" in self.problem and fewest > (self.calibration or MAX_DEFAULT_CALIBRATION):
+            raise InputError(
+                f"A cutoff at level {self.level:g} needs at least {fewest:,} trials. Set calibration to that or "
+                "more, or raise the level."
+            )
         return self
 
     @property

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,13 +33,28 @@ class Scenario:
 
     columns: dict[str, Any]  # they name it in every table
     instances: list[Instance]
+    seed: int
     sizes: dict[str, list[int]]  # each section's values of n
     rhat: float | None  # the worst of its models' Gibbs diagnostics; None if all rows are exact
 
     def basis(self, graphs: int | None = None) -> dict[str, Any]:
         """The columns that say what stands behind a figure."""
         sampling = {"sampling": "exact"} if self.rhat is None else {"sampling": "approximate", "rhat": self.rhat}
-        return {"graphs": min(len(self.instances), graphs or len(self.instances)), **sampling}
+        return {
+            "graphs": min(len(self.instances), graphs or len(self.instances)),
+            **sampling,
+            "graph_id": self.graph_id,
+        }
+
+    @cached_property
+    def graph_id(self) -> str:
+        """The seed, and a digest of the models. It tells apart two folders' scenarios of one name."""
+        models = [
+            (model.fingerprint, each.ratio, each.paired)
+            for each in self.instances
+            for model in (each.model, *each.nulls.values(), *each.alternatives.values())
+        ]
+        return f"{self.seed}:{derived_key(repr(sorted(models))):016x}"[:-8]
 
 
 def swept(key: str, setting: Any, owners: Iterable[Options], numbers_too: bool = False) -> list[Any]:
@@ -123,7 +139,9 @@ class Sweep:
                     except InputError as error:
                         raise InputError(f"{self._name}{f', graph {graph + 1}' * (graph > 0)}: {error}") from error
                 columns = self._columns(defaults | given | shown, instances)
-                yield Scenario(columns, instances, self.sizes(study), max(filter(None, rhats), default=None))
+                yield Scenario(
+                    columns, instances, study.seed, self.sizes(study), max(filter(None, rhats), default=None)
+                )
 
     def _settings(self, family: Family) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
         """Each set of arguments for `build_scenario`, and those of them that the tables show."""

@@ -7,12 +7,13 @@ from typing import Any, Generic, TypeVar, overload
 
 import numpy as np
 
-from isingbench.datasets._support.errors import InputError
+from isingbench.datasets._support.errors import InputError, flag, number, probability
 from isingbench.datasets._support.options import Options, name_of, options_of
 from isingbench.datasets._support.seeds import derived_key
+from isingbench.datasets._support.user_code import at_home
 from isingbench.datasets.amounts import Amount
 from isingbench.datasets.blocks import Widget
-from isingbench.datasets.model import IsingModel
+from isingbench.datasets.model import IsingModel, check_models
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,12 @@ class Family:
     change: "str | Change" = "delete"
     changed: IsingModel | None = None
     widget: Widget | None = None  # while P is still its plain copies
+
+    def __post_init__(self) -> None:
+        check_models(self.model, *filter(None, [self.changed]))
+        flag("acyclic", self.acyclic)
+        number("ratio", self.ratio, 0.001, 1000)
+        probability("paired", self.paired)
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,6 +177,7 @@ def _lifted(widget: Widget) -> Family:
 
 
 def _called(name: str, function: Callable[..., object], /, *arguments: Any, **options: Any) -> object:
+    at_home(function)
     try:
         return function(*arguments, **options)
     except InputError:

@@ -2,8 +2,20 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from isingbench.datasets._support.arrays import Integers
+from isingbench.datasets._support.errors import InputError
 from isingbench.datasets.samples import Batch, Samples
+
+
+def check_subjects(subjects: object, rows: int | None = None) -> None:
+    """`rows` is the number of rows, where that is known."""
+    if isinstance(subjects, np.ndarray) and subjects.dtype.kind == "i" and subjects.shape == (rows or subjects.size,):
+        if 0 <= subjects.min(initial=0) <= subjects.max(initial=0) < len(subjects):
+            return
+        raise InputError(f"subjects must be codes from 0 to at most {len(subjects) - 1}.")
+    raise InputError("subjects must be an array of whole numbers from 0, one for each row.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +34,8 @@ class Data:
         For repeated measures: a code from 0 for each row's subject, group after group.
     notes : tuple of str
         How values were read, and what was set aside.
+    cautions : int
+        How many of the first notes are guesses, which must be read before the answer.
     """
 
     groups: tuple[Batch, ...]
@@ -29,6 +43,17 @@ class Data:
     names: tuple[str, ...] | None = None
     subjects: Integers | None = None
     notes: tuple[str, ...] = ()
+    cautions: int = 0
+
+    def __post_init__(self) -> None:
+        if not self.groups or not all(isinstance(group, Batch) for group in self.groups):
+            raise InputError("groups must hold a Batch for each group.")
+        if len({(len(group), group.p) for group in self.groups}) > 1:
+            raise InputError("Every group must have the same items and the same number of trials.")
+        if self.names is not None and len(self.names) != self.p:
+            raise InputError(f"names must hold {self.p} names, one an item.")
+        if self.subjects is not None:
+            check_subjects(self.subjects, sum(self.n))
 
     @classmethod
     def of(cls, samples: dict[str, Samples], subjects: Integers | None = None, notes: tuple[str, ...] = ()) -> "Data":

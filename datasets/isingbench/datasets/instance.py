@@ -8,10 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from isingbench.datasets._support.arrays import Floats, Integers
+from isingbench.datasets._support.errors import InputError
 from isingbench.datasets._support.graphs import edge_codes, weights_at
 from isingbench.datasets._support.pairs import position
 from isingbench.datasets.blocks import Ensemble
-from isingbench.datasets.model import IsingModel
+from isingbench.datasets.model import IsingModel, check_models
 
 UNCHANGED = "unchanged"
 GIVEN = "given"  # the change, and the one alternative, of a dataset that returns Q itself
@@ -50,9 +51,15 @@ class Instance:
     paired: float = 0.0
     ensemble: Ensemble | None = None  # where the lower limits apply
 
+    def __post_init__(self) -> None:
+        check_models(self.model, *self.nulls.values(), *self.alternatives.values())
+        if UNCHANGED not in self.nulls:
+            raise InputError(f"nulls must hold a model named {UNCHANGED!r}.")
+
     @classmethod
     def of_pair(cls, model: IsingModel, changed: IsingModel) -> "Instance":
         """Q's fields are no change of network, so the null has them too."""
+        check_models(model, changed)
         s = len(differing_pairs(model, changed))
         nulls = {UNCHANGED: model.replace(fields=changed.fields)}
         return cls(model, nulls, {GIVEN: changed} if s else {}, GIVEN, s)

@@ -1,9 +1,9 @@
 """The Ising model."""
 
 import hashlib
-from collections.abc import Iterable
-from functools import cached_property
-from typing import Any, Self
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache, wraps
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,7 +14,9 @@ from isingbench.datasets._support.graphs import adjacency, component_labels, den
 from isingbench.datasets._support.seeds import Seed, stream_key
 from isingbench.datasets.samplers import Sampler, draw_words, samplers_for
 from isingbench.datasets.samplers.gibbs import GibbsSampler
-from isingbench.datasets.samples import MAX_ROWS, Batch, Samples
+from isingbench.datasets.samples import MAX_ROWS, Batch, Samples, unchecked
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 MAX_NODES = 10_000_000
 MAX_SAMPLE_BYTES = 2**33
@@ -143,11 +145,11 @@ class IsingModel:
         n : int
         rng : int or numpy.random.Generator, optional
         """
-        return Samples(self._draw(n, stream_key(rng), 0, 1)[0], int(n), self.names)
+        return unchecked(Samples, words=self._draw(n, stream_key(rng), 0, 1)[0], n=int(n), names=self.names)
 
     def sample_trials(self, n: int, key: int, trials: range) -> Batch:
         """n rows for each trial. A trial's rows depend on `key` and its number alone."""
-        return Batch(self._draw(n, key, trials.start, len(trials)), int(n))
+        return unchecked(Batch, words=self._draw(n, key, trials.start, len(trials)), n=int(n))
 
     def check_sampleable(self) -> None:
         """Raise now the error that sampling would raise later, if the model is too cold."""
@@ -201,16 +203,41 @@ class IsingModel:
         if not isinstance(other, IsingModel):
             return False
         # `approximate` changes no draw, so it is not in the fingerprint, but a cache must not swap it for a refusal.
-        return (self.fingerprint, self.names, self.approximate) == (other.fingerprint, other.names, other.approximate)
+        return (self._law, self.names, self.approximate) == (other._law, other.names, other.approximate)
 
     def __hash__(self) -> int:
-        return hash(self.fingerprint)
+        return hash(self._law)
+
+    @cached_property
+    def _law(self) -> str:
+        """The fingerprint that it would have with its edges in order."""
+        order = np.lexsort(self.edges.T)
+        return self.replace(edges=self.edges[order], weights=self.weights[order]).fingerprint
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), tuple(self._parts().values())
 
     def __repr__(self) -> str:
         return f"IsingModel(p={self.p}, {len(self.edges)} edges{', fields' if self.fields.any() else ''})"
+
+
+def check_models(*models: object) -> None:
+    """Refuse anything but models on the same nodes."""
+    for model in models:
+        if not isinstance(model, IsingModel):
+            raise InputError(f"A model must be an IsingModel, not a {type(model).__name__}.")
+        if model.p != getattr(models[0], "p", None):
+            raise InputError("P and Q must have the same nodes.")
+
+
+def per_model(size: int) -> Callable[[F], F]:
+    """`lru_cache` for a function of a model that depends on the order of its edges, which equality ignores."""
+
+    def decorate(function: F) -> F:
+        cached = lru_cache(size)(lambda _, *arguments: function(*arguments))
+        return cast(F, wraps(function)(lambda model, *rest: cached(model.fingerprint, model, *rest)))
+
+    return decorate
 
 
 def _frozen(values: NDArray[Any]) -> NDArray[Any]:

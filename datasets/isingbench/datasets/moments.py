@@ -1,12 +1,11 @@
 """A model's means and pair correlations: exact on a forest or a small model, otherwise simulated."""
 
 from collections.abc import Callable
-from functools import lru_cache
 
 import numpy as np
 
 from isingbench.datasets._support.arrays import Counts, Floats
-from isingbench.datasets.model import IsingModel
+from isingbench.datasets.model import IsingModel, per_model
 from isingbench.datasets.samplers.forests import RootedForest, root_forest
 from isingbench.datasets.samplers.tables import state_probabilities
 from isingbench.datasets.samples import Batch
@@ -18,7 +17,7 @@ _PART = 2**14
 _KEY = 0x15_1B_6B_E4C4  # fixed, so that a model has one set of moments
 
 
-@lru_cache(maxsize=8)
+@per_model(8)
 def edge_moments(model: IsingModel) -> Floats:
     """E x_i x_j for each of the model's edges."""
     i, j = model.edges.T
@@ -48,7 +47,7 @@ def _rows_for(model: IsingModel, n: int) -> int:
     return 0 if exact else min(SIMULATED_ROWS, max(2**17, 64 << (n - 1).bit_length()))
 
 
-@lru_cache(maxsize=4)
+@per_model(4)
 def _moments(model: IsingModel, rows: int) -> Floats:
     """The pair moments, with the means as one more row."""
     if model.is_forest:

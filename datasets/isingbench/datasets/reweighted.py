@@ -29,6 +29,8 @@ class RealRows(IsingModel):
         self, p: int, edges: Any, weights: Any, fields: Any, names: Any, approximate: bool, rows: Samples
     ) -> None:
         super().__init__(p, edges, weights, fields, names, approximate)
+        if not isinstance(rows, Samples) or rows.p != self.p:
+            raise InputError(f"rows must be Samples of {self.p} items. Build RealRows with RealRows.of.")
         self.rows = rows
 
     @classmethod

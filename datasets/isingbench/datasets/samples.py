@@ -1,14 +1,15 @@
 """Binary rows, packed 64 to a word, and the counts that methods need from them."""
 
+import operator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from isingbench.datasets._support.arrays import Counts, Floats, Integers, Singles, Words
 from isingbench.datasets._support.compiling import kernel
-from isingbench.datasets._support.errors import InputError
+from isingbench.datasets._support.errors import InputError, whole_number
 from isingbench.datasets._support.lanes import WIDTH, load, popcount, splat, store, store_across
 
 MAX_ROWS = 2**30  # sums over rows fit 32 bits
@@ -26,9 +27,16 @@ class Samples:
     n: int
     names: tuple[str, ...] | None = None
 
+    def __post_init__(self) -> None:
+        _check_words(self, 2)
+        if self.names is not None and len(self.names) != self.p:
+            raise InputError(f"names must hold {self.p} names, one a column.")
+
     @classmethod
     def pack(cls, values: NDArray[Any], names: tuple[str, ...] | None = None) -> tuple["Samples", int]:
         """Pack an (n, p) array, reading 1 as +1 and all else as -1. Also says what else it saw."""
+        if not isinstance(values, np.ndarray) or values.ndim != 2 or values.dtype.kind not in "biuf":
+            raise InputError("values must be an array of numbers, with rows and columns.")
         n, p = values.shape
         words = np.zeros((-(-n // 64), p), np.uint64)
         seen = _pack(np.ascontiguousarray(values), words)
@@ -69,7 +77,7 @@ class Samples:
         return moments
 
     def batch(self) -> "Batch":
-        return Batch(self.words[None], self.n)
+        return unchecked(Batch, words=self.words[None], n=self.n)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +87,9 @@ class Batch:
     words: Words
     n: int
 
+    def __post_init__(self) -> None:
+        _check_words(self, 3)
+
     @property
     def p(self) -> int:
         return int(self.words.shape[2])
@@ -87,7 +98,7 @@ class Batch:
         return len(self.words)
 
     def __getitem__(self, trial: int) -> Samples:
-        return Samples(self.words[trial], self.n)
+        return unchecked(Samples, words=self.words[operator.index(trial)], n=self.n, names=None)
 
     def halves(self) -> tuple["Batch", "Batch"]:
         """Each trial's even rows and its odd rows."""
@@ -103,6 +114,9 @@ class Batch:
 
     def edge_sums(self, pairs: Integers) -> Counts:
         """(trials, k): the sum of x_i x_j over rows, for each of k pairs."""
+        pairs = np.asarray(pairs)
+        if pairs.dtype.kind not in "iu" or pairs.shape[1:] != (2,):
+            raise InputError(f"pairs must be whole numbers of shape (k, 2), not {pairs.dtype} of {pairs.shape}.")
         sums = np.empty((len(self), len(pairs)), np.int32)
         if not _edge_sums(self.words, self.n, pairs, sums):
             raise InputError(f"A pair names a node outside 0 to {self.p - 1}.")
@@ -123,7 +137,35 @@ class Batch:
         return sums
 
 
+Rows = TypeVar("Rows", Samples, Batch)
+
+
+def unchecked(kind: type[Rows], **parts: Any) -> Rows:
+    """For words that are known to be right: the check would cost as much as sampling a small tree."""
+    rows = object.__new__(kind)
+    vars(rows).update(parts)
+    return rows
+
+
+def _check_words(rows: Samples | Batch, dimensions: int) -> None:
+    """Kernels trust the layout."""
+    words, n = rows.words, whole_number("n", rows.n, 1, MAX_ROWS)
+    if not isinstance(words, np.ndarray) or words.dtype != np.uint64 or words.ndim != dimensions:
+        raise InputError(
+            f"words must be an array of uint64 with {dimensions} dimensions. To pack rows, use Samples.pack."
+        )
+    if words.shape[-2] != -(-n // 64):
+        raise InputError(f"{n:,} rows take {-(-n // 64):,} words for each spin, and there are {words.shape[-2]:,}.")
+    if not words.flags.c_contiguous:
+        object.__setattr__(rows, "words", np.ascontiguousarray(words))
+    if n % 64 and words.size and int(words[..., -1, :].max()) >> (n % 64):
+        raise InputError(f"The bits past row {n:,} must be 0.")
+
+
 class _Scattered(Batch):
+    def __post_init__(self) -> None:
+        """Its words are those of a batch that was checked."""
+
     def __getitem__(self, trial: int) -> Samples:
         raise TypeError("Half of a batch offers counts only.")
 

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from isingbench.datasets._support.arrays import Integers
-from isingbench.datasets._support.errors import InputError
+from isingbench.datasets._support.errors import InputError, flag
 from isingbench.datasets._support.seeds import Seed, stream_key
 from isingbench.datasets.data import Data
 from isingbench.datasets.model import IsingModel
 from isingbench.datasets.reading.in_memory import aligned, as_data, as_samples
 from isingbench.methods.assessment import Calibration, assess, null_draws
+from isingbench.methods.calibration.resampling import resamples_for
 from isingbench.methods.contract import Method, NotApplicable
 from isingbench.methods.registry import find_method
 from isingbench.methods.result import Result
@@ -23,7 +24,7 @@ def compare(
     method: str | Method = "pooled_score",
     *,
     rng: Seed = None,
-    resamples: int = 999,
+    resamples: int | None = None,
     level: float = 0.05,
     fdr: float | None = None,
     paired: str | bool | None = None,
@@ -39,7 +40,8 @@ def compare(
     method : str or Method
         Any method that takes two samples or learns a graph.
     rng : int or numpy.random.Generator, optional
-    resamples : int
+    resamples : int, optional
+        By default 999, or as many more as the level needs.
     level : float
         That of the test. The named edges and the intervals hold it over all pairs at once.
     fdr : float, optional
@@ -62,12 +64,21 @@ def compare(
     0.001
     """
     chosen, fdr = with_fdr(find_method(method, **options), fdr)
+    calibration = Calibration(
+        resamples_for(level, resamples), level, "always" if flag("permute", permute) else "if needed", fdr
+    )
+    if not isinstance(paired, str | bool | np.bool_ | None):
+        raise InputError(
+            "paired must be the name of the subjects' column, or True for rows that pair up in order, not a "
+            f"{type(paired).__name__}."
+        )
     data = as_data({"first": first, "second": second}, paired=paired if isinstance(paired, str) else None)
-    if paired is True:
+    if not isinstance(paired, str) and paired:
         if not len(first) == len(second) == data.n[0] == data.n[1]:
             raise InputError("Pairing rows in order needs groups of equal size with no missing values.")
-        data = replace(data, subjects=np.tile(np.arange(len(first)), 2))
-    return compare_groups(data, chosen, rng, Calibration(resamples, level, "always" if permute else "if needed", fdr))
+        note = f"Paired in order: {len(first)} subjects are in both groups."
+        data = replace(data, subjects=np.tile(np.arange(len(first)), 2), notes=(*data.notes, note))
+    return compare_groups(data, chosen, rng, calibration)
 
 
 def with_fdr(method: Method, fdr: float | None) -> tuple[Method, float | None]:
@@ -90,7 +101,7 @@ def goodness_of_fit(
     method: str | Method = "mixture",
     *,
     rng: Seed = None,
-    resamples: int = 999,
+    resamples: int | None = None,
     **options: Any,
 ) -> Result:
     """Test whether rows come from a model.
@@ -102,7 +113,8 @@ def goodness_of_fit(
     method : str or Method
         Any method. Unless it takes the model and has its own p-value, it is calibrated on samples from the model.
     rng : int or numpy.random.Generator, optional
-    resamples : int
+    resamples : int, optional
+        By default 999.
     **options
         The method's options.
 
@@ -122,7 +134,10 @@ def goodness_of_fit(
             f"model must be an IsingModel, not a {type(model).__name__}. To test two samples, use compare."
         )
     samples = aligned(as_samples(x), model.p, model.names)
-    data, calibration = Data((samples.batch(),), ("x",), model.names or samples.names), Calibration(resamples)
+    data, calibration = (
+        Data((samples.batch(),), ("x",), model.names or samples.names),
+        Calibration(resamples_for(0.05, resamples)),
+    )
     if chosen.takes == "two samples":
         stand_in = null_draws(model, samples.n, samples.n, seed).data(range(1)).groups[0]
         data = replace(data, groups=(stand_in, *data.groups), labels=("the model", "x"))

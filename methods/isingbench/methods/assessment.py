@@ -13,7 +13,13 @@ from isingbench.datasets.draws import Draws
 from isingbench.datasets.model import IsingModel
 from isingbench.methods.calibration.edges import discoveries, two_sided
 from isingbench.methods.calibration.permutation import permuted_groups
-from isingbench.methods.calibration.resampling import SAME_DISTRIBUTION, SAME_MODEL, Resampling, calibrated
+from isingbench.methods.calibration.resampling import (
+    SAME_DISTRIBUTION,
+    SAME_MODEL,
+    Resampling,
+    calibrated,
+    refuse_unreachable,
+)
 from isingbench.methods.contract import Method, NoAnswer, NotApplicable
 from isingbench.methods.findings import Findings, checked, stacked
 from isingbench.methods.reductions import detect
@@ -70,6 +76,8 @@ def _assessed(
     )
     seeds = [stream_key(resampling.rng)]
     findings = detect(method, model, data, seeds, resampling).trial(0)
+    if findings.resamples:
+        refuse_unreachable(calibration.level, calibration.resamples)
     ignores_pairs = data.subjects is not None and not findings.paired
     if calibration.fdr and findings.fdr != calibration.fdr:
         findings = _at_rate(findings, data.p, calibration.fdr, method.name)
@@ -77,6 +85,7 @@ def _assessed(
         calibration.by_harness == "if needed" and findings.pvalue is not None and not ignores_pairs
     ):
         return findings
+    refuse_unreachable(calibration.level, calibration.resamples)
 
     def scores(data: Data, seeds: Sequence[int]) -> np.ndarray:
         before_call()

@@ -18,6 +18,7 @@ from isingbench.methods.findings import Findings
 from isingbench.methods.reductions import detect, needs_first_sample
 
 _P, _ROWS, _TRIALS = 10, 1000, range(6)
+_RESEEDS = 5
 _EDGES = np.array([(0, 7), (7, 3), (3, 9), (9, 1), (7, 5), (5, 2), (2, 8), (0, 4), (4, 6)])
 _WEIGHTS = np.linspace(0.45, 0.7, len(_EDGES))
 
@@ -85,7 +86,13 @@ def node_order(method: Method) -> None:
     moved = Data(tuple(Batch(group.words.take(order, axis=2), group.n) for group in data.groups))
     if found.edges is not None:
         found = replace(found, edges=EdgeSets.of([new_label[found.edges.pairs(trial)] for trial in _TRIALS], _P))
-    if not _same(found, detect(method, model.replace(edges=new_label[model.edges]), moved, seeds), 1e-3):
+    renumbered = detect(method, model.replace(edges=new_label[model.edges]), moved, seeds)
+    if _same(found, renumbered, 1e-3):
+        return
+    # A method that draws at random, as a forest draws features, need only give the same answer in law.
+    others = [detect(method, model, data, [seed + 100 * k for seed in seeds]).score for k in range(1, _RESEEDS)]
+    spread = np.std([found.score, *others], axis=0, ddof=1)
+    if not spread.any() or (np.abs(renumbered.score - np.mean(others, axis=0)) > 5 * np.sqrt((spread**2).mean())).any():
         raise CheckFailed("the answer changes when the nodes are renumbered.")
 
 

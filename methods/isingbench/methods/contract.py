@@ -8,7 +8,7 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from isingbench.datasets._support.arrays import Floats
-from isingbench.datasets._support.errors import InputError
+from isingbench.datasets._support.errors import InputError, flag
 from isingbench.datasets._support.options import Options, name_of, options_of
 from isingbench.datasets.model import IsingModel
 from isingbench.datasets.reading.in_memory import as_samples
@@ -65,6 +65,11 @@ class Method:
     options: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        flag("batched", self.batched)
+        flag("packed", self.packed)
+        for name in ("function", "cutoff", "setup", "inference"):
+            if not callable(given := getattr(self, name)) and (given is not None or name == "function"):
+                raise InputError(f"A method's {name} must be a function, not {given!r}.")
         if self.setup and (self.takes != "model" or "setup" not in self.signature.supplied):
             raise InputError(f"To have a set-up, {self.name} must take the model, and a parameter named setup.")
 
@@ -83,7 +88,7 @@ class Method:
         return bool(self.inference) or "resampling" in self.signature.supplied
 
     @cached_property
-    def _setups(self) -> dict[IsingModel, Any]:
+    def _setups(self) -> dict[tuple[IsingModel, str], Any]:
         return {}
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
@@ -95,7 +100,7 @@ class Method:
             arguments = tuple(x.batch() if self.batched and isinstance(x, Samples) else x for x in packed)
         return self._call(arguments, 0, None)
 
-    def using(self, **options: Any) -> "Method":
+    def using(self, /, **options: Any) -> "Method":
         """The same method with these options set."""
         options = {**self.options, **options}
         self.signature.check(options)
@@ -103,13 +108,14 @@ class Method:
 
     def prepare(self, model: IsingModel) -> Any:
         """The result of the method's set-up, which runs once for each model."""
-        if self.setup and model not in self._setups:
+        key = model, model.fingerprint  # a set-up may follow the order of the edges
+        if self.setup and key not in self._setups:
             wanted = options_of(self.setup, 1, ())
             options = {
-                key: value for key, value in (self.signature.defaults | dict(self.options)).items() if key in wanted
+                name: value for name, value in (self.signature.defaults | dict(self.options)).items() if name in wanted
             }
-            self._setups[model] = self.setup(model, **options)
-        return self._setups.get(model)
+            self._setups[key] = self.setup(model, **options)
+        return self._setups.get(key)
 
     def run(
         self, *inputs: IsingModel | Batch, seeds: Sequence[int] = (0,), resampling: Resampling | None = None

@@ -7,7 +7,7 @@ import numpy as np
 
 from isingbench.datasets._support.arrays import Integers
 from isingbench.datasets._support.compiling import kernel
-from isingbench.datasets._support.errors import InputError
+from isingbench.datasets._support.errors import InputError, whole_number
 from isingbench.datasets._support.graphs import edge_codes
 
 
@@ -19,13 +19,25 @@ class EdgeSets:
     trials: int
     p: int
 
+    def __post_init__(self) -> None:
+        codes, span = self.codes, whole_number("p", self.p, 1, 10**7) ** 2
+        if not isinstance(codes, np.ndarray) or codes.dtype != np.int64 or codes.ndim != 1:
+            raise InputError("codes must be a vector of int64. To give pairs, use EdgeSets.of.")
+        if not _are_edges(codes, self.p, whole_number("trials", self.trials, 0, 2**62 // span)):
+            raise InputError(
+                f"Edges must be pairs of different nodes from 0 to {self.p - 1}, in order. Use EdgeSets.of."
+            )
+
     @classmethod
     def of(cls, graphs: Sequence[Integers], p: int) -> "EdgeSets":
         """From one (k, 2) array a trial. An edge given twice, in either order, counts once."""
-        for edges in map(np.asarray, graphs):
+        graphs = [np.asarray(edges) if np.size(edges) else np.empty((0, 2), np.int64) for edges in graphs]
+        for edges in graphs:
+            if edges.dtype.kind not in "iu" or edges.shape[1:] != (2,):
+                raise InputError(f"Edges must be whole numbers of shape (k, 2), not {edges.dtype} of {edges.shape}.")
             if edges.size and (edges.min() < 0 or edges.max() >= p or (edges[:, 0] == edges[:, 1]).any()):
                 raise InputError(f"Edges must be pairs of different nodes from 0 to {p - 1}.")
-        codes = [np.unique(edge_codes(p, edges)) + trial * p**2 for trial, edges in enumerate(graphs)]
+        codes = [np.unique(edge_codes(p, edges.astype(np.int64))) + trial * p**2 for trial, edges in enumerate(graphs)]
         return cls(np.concatenate(codes), len(graphs), p)
 
     def repeated(self, trials: int) -> "EdgeSets":
@@ -46,6 +58,23 @@ class EdgeSets:
         pairs = np.empty((len(codes), 2), np.int64)
         np.divmod(codes, self.p, pairs[:, 0], pairs[:, 1])
         return pairs
+
+
+@kernel
+def _are_edges(codes: Integers, p: int, trials: int) -> bool:
+    """Whether the codes rise, and each has i < j. They are walked row by row, which spares two divisions an edge."""
+    last, row_start, i = -1, 0, 0
+    for code in codes:
+        if code <= last:
+            return False
+        if code - row_start >= 8 * p:
+            row_start, i = code - code % p, code // p % p
+        while code - row_start >= p:
+            row_start, i = row_start + p, i + 1 if i + 1 < p else 0
+        if code - row_start <= i:
+            return False
+        last = code
+    return last < trials * p * p
 
 
 @kernel

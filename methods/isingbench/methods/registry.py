@@ -11,7 +11,7 @@ METHODS = Registry(
 )
 
 
-def find_method(method: str | Method, **options: Any) -> Method:
+def find_method(method: str | Method, /, **options: Any) -> Method:
     if isinstance(method, str) and method in METHODS.builtins and all(map(_is_plain, options.values())):
         return _builtin(method, **options)
     found = METHODS.find(method)

@@ -8,26 +8,12 @@ from typing import Any
 
 import pandas as pd
 
+from isingbench.reports.layout import MANIFEST, RESULT_FILES
+from isingbench.reports.ledger import Ledger, ReportError, Writer
 from isingbench.reports.schema import BASIS, TEXT_COLUMNS, Results
 
-PAGE = "index.html"
-MANIFEST = "run.json"
 # A spreadsheet would run a cell that starts so. A leading apostrophe keeps it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-
-
-class ReportError(ValueError):
-    """The folders cannot be read or merged."""
-
-
-def write_file(path: Path, content: str | bytes) -> None:
-    """All or nothing, so that a kill or a full disk leaves the old file whole."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        partial.write_bytes(content.encode() if isinstance(content, str) else content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def csv_text(table: pd.DataFrame) -> str:
@@ -58,18 +44,9 @@ def _map_text(table: pd.DataFrame, change: Callable[[Any], Any]) -> pd.DataFrame
     return table
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
-    try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-    except (OSError, ValueError):
-        return {}
-    return manifest if isinstance(manifest, dict) else {}
-
-
-def write_results(folder: Path, results: Results) -> None:
-    for name, table in results.tables.items():
-        if name == "limits" or not table.empty:  # an empty limits.csv says that none applies
-            write_file(folder / f"{name}.csv", csv_text(table))
-        else:
-            (folder / f"{name}.csv").unlink(missing_ok=True)
-    write_file(folder / MANIFEST, json.dumps(results.manifest, indent=1, ensure_ascii=False) + "\n")
+def write_results(folder: Path, results: Results, writer: Writer = "merged report") -> None:
+    # An empty limits.csv says that none applies.
+    files = {f"{name}.csv": csv_text(rows) for name, rows in results.tables.items() if name == "limits" or len(rows)}
+    files[MANIFEST] = json.dumps(results.manifest, indent=1, ensure_ascii=False) + "\n"
+    (ledger := Ledger(folder, writer)).refuse_foreign(RESULT_FILES)
+    ledger.replace(RESULT_FILES, files)

@@ -16,7 +16,7 @@ RECOVERY_FIGURES = ("sensitivity", "fdr", "familywise", "coverage", "rmse")
 # A row starts with `dataset` and its parameters, then these.
 SCENARIO_END = ("tolerance", "change", "s", "problem")
 # Every table has these after its own columns. The values are those of a table from before they existed.
-BASIS: Row = {"graphs": 1, "sampling": "exact"}
+BASIS: Row = {"graphs": 1, "sampling": "exact", "graph_id": ""}
 
 
 def with_interval(*names: str) -> list[str]:
@@ -51,7 +51,7 @@ TABLES = {
     "hessian": Table([], ["largest", "smallest_changed", "status"]),
     "failures": Table(["method", "n"], ["method", "n", "trial", "error", "traceback", "replay"]),
 }
-TEXT_COLUMNS = ("dataset", "change", "method", "rival", "status", "error", "traceback", "replay")
+TEXT_COLUMNS = ("dataset", "change", "method", "rival", "status", "error", "traceback", "replay", "graph_id")
 _OPTIONAL = ("rate", "rhat", "unanswered")  # present only where some row has a value
 _WHOLE = {"n", "n_low", "n_high", "trials", "trial", "peak_bytes", "threads"}
 RESERVED_COLUMNS = {"dataset", *SCENARIO_END, *BASIS, *_OPTIONAL}.union(*(each.columns for each in TABLES.values()))

@@ -109,15 +109,17 @@ def _recovery(recovery: pd.DataFrame) -> str:
     return _listing("Recovery of the change, with 95% intervals", recovery, rows, {"n": list(rows["n"]), **figures})
 
 
-def plan_summary(needed: pd.DataFrame, curve: pd.DataFrame, level: float, power: float) -> str:
+def plan_summary(needed: pd.DataFrame, curve: pd.DataFrame, level: float, power: float, ratio: float | None) -> str:
+    """`ratio` is the first group's rows for each of the second's, or None if there is one group."""
+    what = "rows" if ratio is None else "rows per group" if ratio == 1 else "rows in the second group"
     rows = zip(needed.assign(table="complexity").iterrows(), is_scored(needed), strict=True)
-    sizes = {
-        "rows per group (95% interval)": [need_text(row) if scored else row["status"] for (_, row), scored in rows]
-    }
+    sizes = {f"{what} (95% interval)": [need_text(row) if scored else row["status"] for (_, row), scored in rows]}
+    if ratio not in (None, 1):
+        sizes["in the first"] = ["" if pd.isna(n) else f"{n:,}" for n in needed["n_first"]]
     parts = [aligned(needed[["method", "s"]].assign(**sizes))]
     if len(curve):
         powers: dict[str, Any] = {
-            "n": curve["n"].map("{:,}".format),
+            what: curve["n"].map("{:,}".format),
             "power (95% interval)": interval_text(curve, "power", ".2f"),
         }
         parts.append(aligned(curve[["method", "s"]].assign(**powers)))

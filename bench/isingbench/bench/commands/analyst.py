@@ -28,10 +28,15 @@ _json = click.option("--json", "as_json", is_flag=True, help="Print one JSON obj
 @click.option("--weight", type=float, help="One weight for all edges of a reference that has none.")
 @_columns
 @_exclude
+@click.option("--na", multiple=True, metavar="CODE", help="A value that marks a missing answer. May be repeated.")
+@click.option("--blank", type=click.Choice(["missing", "absent"]), help="What an empty cell means.  [default: missing]")
+@click.option("--cut", type=float, metavar="K", help="Count a rating or a count of K or more as present.")
+@click.option("--transpose", is_flag=True, help="Each line of the file is an item, and each column a sample.")
 @click.option("--sheet", help="The sheet to read, in a workbook with several.")
+@click.option("--encoding", help="Of a text file that is not in UTF-8, UTF-16 or Windows-1252.")
 @click.option("--method", help="Any method or plugin.  [default: pooled_score, or mixture with --reference]")
 @click.option("--option", "options", multiple=True, metavar="NAME=VALUE", help="An option of the method.")
-@click.option("--resamples", type=click.IntRange(1), default=999, show_default=True)
+@click.option("--resamples", type=click.IntRange(1), help="[default: 999, or as many more as the level needs]")
 @click.option("--fdr", type=_SHARE, metavar="Q", help="Name edges at this false discovery rate, which finds more.")
 @click.option("--permute", is_flag=True, help="Take the p-value from permutation, whatever the method.")
 @_level
@@ -58,20 +63,29 @@ def test(files: tuple[Path, ...], **given: Any) -> None:
     from isingbench.bench.own_data.analysis import Analysis, refuse_overwriting
     from isingbench.datasets.reading.files import read_table
     from isingbench.datasets.reading.groups import read_groups
+    from isingbench.datasets.reading.items import Coding
     from isingbench.datasets.reading.networks import read_network
     from isingbench.methods.api import with_fdr
     from isingbench.methods.assessment import Calibration
+    from isingbench.methods.calibration.resampling import resamples_for
     from isingbench.methods.registry import find_method
 
     name = given["method"] or ("mixture" if reference else "pooled_score")
     method, fdr = with_fdr(find_method(name, **parse_settings(given["options"])), given["fdr"])
+    resamples = resamples_for(given["level"], given["resamples"])
     if out:
         refuse_overwriting(out, [*files, *filter(None, [reference])])
-    tables = [read_table(path, given["sheet"]) for path in files]
-    data = read_groups(tables, by, given["groups"] or (), given["paired"], given["columns"], given["exclude"])
-    network = reference and read_network(read_table(reference), data.variables, given["coding"], given["weight"])
+    tables = [
+        read_table(path, given["sheet"], given["encoding"], given["blank"] == "absent" and not by) for path in files
+    ]
+    tables = [table.transposed() for table in tables] if given["transpose"] else tables
+    coding = Coding(given["na"], given["blank"], given["cut"])
+    data = read_groups(tables, by, given["groups"] or (), given["paired"], given["columns"], given["exclude"], coding)
+    network = reference and read_network(
+        read_table(reference, None, given["encoding"]), data.variables, given["coding"], given["weight"]
+    )
     analysis = Analysis(data, network)
-    calibration = Calibration(given["resamples"], given["level"], "always" if given["permute"] else "if needed", fdr)
+    calibration = Calibration(resamples, given["level"], "always" if given["permute"] else "if needed", fdr)
     verdict = analysis.verdict(method, given["seed"], calibration)
     click.echo(verdict.as_json() if given["as_json"] else verdict.as_text())
     if out:
@@ -85,13 +99,13 @@ def test(files: tuple[Path, ...], **given: Any) -> None:
 @click.option("--change", help="Any that `isingbench list` shows, or your own.  [default: delete]")
 @_level
 @click.option("--power", type=_SHARE, default=0.8, show_default=True)
-@click.option("--method", "methods", multiple=True, default=["pooled_score"], show_default=True)
+@click.option("--method", "methods", multiple=True, help="[default: pooled_score, or mixture with --known]")
 @click.option("--known", is_flag=True, help="Plan for one group against a known model, not for two groups.")
 @_by
 @click.option("--group", help="The group of --by to fit.  [default: the first]")
 @_columns
 @_exclude
-@click.option("--trials", type=click.IntRange(40), default=400, show_default=True)
+@click.option("--trials", type=click.IntRange(40), help="[default: 400, or as many more as the level needs]")
 @click.option("--n-max", type=click.IntRange(2), default=20_000, show_default=True)
 @_seed
 @_json
@@ -103,7 +117,7 @@ def plan(source: str, parameters: tuple[str, ...], **given: Any) -> None:
     SOURCE is a file of pilot data or a dataset's name. PARAMETERS are those of the dataset and the change, such
     as: p=40 d=3
     """
-    from isingbench.bench.own_data.planning import plan_study, power_curve
+    from isingbench.bench.own_data.planning import group_ratio, plan_study, power_curve
     from isingbench.datasets.reading.pilot import read_pilot
     from isingbench.reports.summaries import plan_summary
 
@@ -115,8 +129,12 @@ def plan(source: str, parameters: tuple[str, ...], **given: Any) -> None:
         dataset |= {"use": "fitted", "file": source}
     dataset |= {name: value for name, value in selection.items() if value} | parse_settings(parameters)
     settings = {name: given[name] for name in ("methods", "level", "power", "trials", "n_max", "seed", "out", "jobs")}
+    settings["methods"] = given["methods"] or ["mixture" if given["known"] else "pooled_score"]
     results = plan_study(dataset, **settings)
+    ratio = group_ratio(results)
     needs, curve = results.complexity[["method", "s", "n", "n_low", "n_high", "status"]], power_curve(results)
+    if ratio is not None:
+        needs = needs.assign(n_first=(needs["n"] * ratio).astype(float).round().astype("Int64"))
     if given["as_json"]:
         tables = {
             name: json.loads(table.to_json(orient="records"))
@@ -124,7 +142,7 @@ def plan(source: str, parameters: tuple[str, ...], **given: Any) -> None:
         }
         click.echo(json.dumps({"level": given["level"], "power": given["power"], **tables, "notes": notes}))
     else:
-        summary = plan_summary(needs, curve, given["level"], given["power"])
+        summary = plan_summary(needs, curve, given["level"], given["power"], ratio)
         click.echo("\n".join([*notes, summary, f"\nThe page is {results.page}"]))
     if len(results.failures):
         raise SystemExit(1)

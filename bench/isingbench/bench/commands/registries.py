@@ -29,15 +29,15 @@ def list_all() -> None:
             try:
                 found = registry.find(name)
             except InputError as error:  # one broken plugin must not hide the rest
-                click.echo(f"  {name:<23}{error}")
+                click.echo(f"  {name:<25}{error}")
                 continue
-            click.echo(f"  {name:<23}{summary_of(found.function)}")
+            click.echo(f"  {name:<25}{summary_of(found.function)}")
             if options := ", ".join(f"{key}={value}" for key, value in found.signature.defaults.items()):
-                click.echo(f"  {'':<23}  {options}")
+                click.echo(f"  {'':<25}  {options}")
         click.echo()
     click.echo("Studies")
     for name in bundled_studies():
-        click.echo(f"  {name:<23}{read_study(name)[0]['title']}")
+        click.echo(f"  {name:<25}{read_study(name)[0]['title']}")
 
 
 @click.command()

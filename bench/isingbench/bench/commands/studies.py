@@ -1,6 +1,7 @@
 """Commands for studies."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -14,9 +15,8 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this dask scheduler's workers.")
 @click.option("--method", "methods", multiple=True, help="Add a method, such as mine.py:name. May be repeated.")
 @click.option("--only", is_flag=True, help="Run the --method ones in place of the study's own.")
-def run(
-    study: str, out: Path | None, jobs: int | None, scheduler: str | None, methods: tuple[str, ...], only: bool
-) -> None:
+@click.option("--fresh", is_flag=True, help="Run every trial again, whatever is stored.")
+def run(study: str, out: Path | None, **settings: Any) -> None:
     """Run a bundled study, or a TOML file. A rerun does only what is missing."""
     from isingbench.bench.run import run_study
     from isingbench.reports import read_results
@@ -24,7 +24,7 @@ def run(
 
     out = out or Path("results", Path(study).stem)
     try:
-        results = run_study(study, out, jobs, scheduler=scheduler, methods=methods, only=only)
+        results = run_study(study, out, **settings)
     except KeyboardInterrupt:
         click.echo(f"\nStopped. Finished work is kept in {out}; run again to go on.", err=True)
         raise SystemExit(130) from None

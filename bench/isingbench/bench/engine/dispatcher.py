@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeVar
 from isingbench.bench.engine.jobs import Failure, Job, Skip
 from isingbench.bench.engine.pools import Pool
 from isingbench.bench.engine.progress import Progress
+from isingbench.bench.engine.reuse import Reuse
 from isingbench.bench.engine.store import Store
 from isingbench.bench.engine.trials import Stream, TrialsJob
 from isingbench.datasets._support.arrays import Floats
@@ -40,36 +41,54 @@ async def together(awaitables: Iterable[Awaitable[T]]) -> list[T]:
 
 
 class Dispatcher:
-    def __init__(self, store: Store, pool: Pool, progress: Progress) -> None:
-        self._store, self._pool, self._progress = store, pool, progress
-        self.size = pool.size
-        self._slots = asyncio.Semaphore(pool.size + 1)  # one more keeps a job waiting for the next free worker
+    def __init__(self, store: Store, reuse: Reuse, pool: Pool, progress: Progress) -> None:
+        self._store, self._reuse, self._pool, self._progress = store, reuse, pool, progress
+        self.size = 0
+        self._slots = asyncio.Semaphore(1)  # one more than the workers keeps a job waiting for the next that is free
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._setbacks: dict[str, Failure | Skip] = {}  # for this run only: the next one tries again
+        # These are for this run only. The next one tries again.
+        self._setbacks: dict[str, Failure | Skip] = {}
+        self._unstored: dict[str, Any] = {}
+        self.grow()
+
+    def grow(self) -> None:
+        """Take in the workers that have joined the pool."""
+        for _ in range(self.size, self._pool.size()):
+            self.size += 1
+            self._slots.release()
+
+    def _key(self, stream: Stream) -> str:
+        return self._reuse.current(stream.key, stream.plugins)
 
     async def outcomes(self, streams: Sequence[Stream], count: int, column: str) -> list[Floats]:
         """One column of the first `count` trials of each stream."""
         await self._complete(streams[0], 1)  # a method that always hangs then does so once, not once a stream
         await together(self._complete(stream, count) for stream in streams)
-        return [self._store.load(stream.key, count, column) for stream in streams]
+        return [self._store.load(self._key(stream), count, column) for stream in streams]
 
     async def columns(self, stream: Stream, count: int) -> list[str]:
         """The columns that the first `count` trials may have."""
         await self._complete(stream, count)
-        return self._store.columns(stream.key, count)
+        return self._store.columns(self._key(stream), count)
 
-    async def answer(self, job: StoredJob, stream: Stream | None = None) -> Any:
-        key = job.key
+    async def answer(self, job: StoredJob, stream: Stream | None = None, stored: bool = True) -> Any:
+        """The job's result. `stream` is that of the trials which it runs, if any."""
+        key = self._reuse.current(job.key, stream.plugins if stream else ())
+        if stream and stream.plugins:
+            await self._complete(stream, 1)  # so that a later run can tell whether the plugin has changed
+        known, keep = (
+            (self._store.answer, self._store.add_answer) if stored else (self._unstored.get, self._unstored.__setitem__)
+        )
         async with self._locks[key]:
-            if key not in self._setbacks and self._store.answer(key) is None:
+            if key not in self._setbacks and known(key) is None:
                 async with self._slots:
                     result = await self._run(job)
                 if isinstance(result, Failure | Skip):
                     self._setbacks[key] = result
                 else:
-                    self._store.add_answer(key, result)
+                    keep(key, result)
         self._raise_setback(key, stream)
-        return self._store.answer(key)
+        return known(key)
 
     async def _run(self, job: Job) -> Any:
         return await asyncio.wrap_future(self._pool.submit(job))
@@ -84,8 +103,11 @@ class Dispatcher:
     async def _complete(self, stream: Stream, count: int) -> None:
         async with self._locks[stream.key]:
             self._raise_setback(stream.key, stream, count)
-            if gaps := self._store.missing(stream.key, count):
-                self._store.describe(stream.key, stream.description)
+            if trials := self._reuse.trials_to_check(stream, key := self._key(stream)):
+                async with self._slots:
+                    self._reuse.confirm(stream, key, trials, await self._run(TrialsJob(stream, trials, singly=True)))
+            if gaps := self._store.missing(key, count):
+                self._store.describe(key, stream.description)
                 await together(self._fill(stream, gap) for gap in gaps)
             self._raise_setback(stream.key, stream, count)
 
@@ -101,7 +123,7 @@ class Dispatcher:
             if not self._is_futile(stream, trials.start):
                 self._setbacks[stream.key] = result
             return
-        self._store.add(stream.key, trials.start, result)
+        self._store.add(self._key(stream), trials.start, result)
         self._progress.advance(len(result))
         rest = trials[len(result) :]
         halves = (rest[: len(rest) // 2], rest[len(rest) // 2 :]) if len(rest) > len(result) // 2 else (rest,)

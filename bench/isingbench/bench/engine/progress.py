@@ -1,5 +1,6 @@
 """The progress bar. Each cell is an equal share, which fills as its trials come in."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -25,7 +26,7 @@ class Progress:
         self._bar = tqdm(total=1, bar_format=layout, smoothing=0, miniters=0, leave=False, disable=hidden)
 
     def start(self, cells: int) -> None:
-        self._bar.total = cells + 1e-6  # shares are fractions, whose sum may round up
+        self._bar.n, self._bar.total = 0, cells + 1e-6  # shares are fractions, whose sum may round up
 
     @contextmanager
     def cell(self, expected_trials: int) -> Iterator[None]:
@@ -40,6 +41,9 @@ class Progress:
         step = min(trials / share.expected_trials, (1 - share.filled) / 2)  # never full before it ends
         share.filled += step
         self._bar.update(step)
+
+    def say(self, message: str) -> None:
+        self._bar.write(message, file=sys.stderr)
 
     def close(self) -> None:
         self._bar.close()

@@ -17,8 +17,11 @@ from contextlib import suppress
 from typing import Any
 
 from isingbench.bench.engine.jobs import Failure, Job
+from isingbench.datasets._support.errors import InputError
+from isingbench.datasets._support.own_code import INSTALL_DIGEST
 
 THREADS = 1
+UPGRADED = "isingbench has changed on disk since this process loaded it. Start Python, or the dask workers, again."
 _THREAD_SETTINGS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA")
 _PREPARATION_SECONDS = 600  # for starting, importing and compiling
 _ENVIRONMENT = {
@@ -33,7 +36,7 @@ _ENVIRONMENT = {
 class Sandbox:
     def __init__(self) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "isingbench.bench.engine.worker"],
+            [sys.executable, "-P", "-m", "isingbench.bench.engine.worker", INSTALL_DIGEST],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -67,6 +70,9 @@ class Sandbox:
                 return self._failure(f"No answer within the time limit of {patience:g} s", trials)
             if kind == "result":
                 return value
+            if kind == "outdated":
+                self.close()
+                raise InputError(UPGRADED)
             if kind == "ended":
                 with suppress(subprocess.TimeoutExpired):
                     self._process.wait(1)

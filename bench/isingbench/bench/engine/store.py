@@ -13,8 +13,7 @@ import numpy as np
 from isingbench.bench.engine.outcomes import Records
 from isingbench.datasets._support.arrays import Floats
 from isingbench.datasets._support.errors import InputError
-
-FILE_NAME = "store.sqlite"
+from isingbench.reports.layout import STORE
 
 # Step k takes a store from format k to k + 1. A new store is format 0, and takes them all.
 _MIGRATIONS = (
@@ -33,6 +32,7 @@ _MIGRATIONS = (
     """,
 )
 FORMAT = len(_MIGRATIONS)
+NO_LOCKS = "Its file system offers no locks. Put --out on a local disk, and copy the folder afterwards."
 
 
 def refuse_newer(found: int, where: Path) -> None:
@@ -43,11 +43,16 @@ def refuse_newer(found: int, where: Path) -> None:
         )
 
 
-def check_format(folder: Path) -> None:
-    path = folder / FILE_NAME
-    if path.exists():
-        with _explained(path), closing(sqlite3.connect(path, timeout=60)) as connection:
-            refuse_newer(connection.execute("PRAGMA user_version").fetchone()[0], path)
+def holds_store(folder: Path) -> bool:
+    """Whether the folder's file of that name is a store of ours. Refuses one of a newer format."""
+    path = folder / STORE
+    if not path.is_file():
+        return False
+    with _explained(path), closing(sqlite3.connect(path, timeout=60)) as connection:
+        if {"streams", "outcomes"} - {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}:
+            return False
+        refuse_newer(connection.execute("PRAGMA user_version").fetchone()[0], path)
+    return True
 
 
 @contextmanager
@@ -55,13 +60,14 @@ def _explained(path: Path | str) -> Iterator[None]:
     try:
         yield
     except sqlite3.Error as error:
-        raise InputError(f"Cannot use the store {path}: {error}. What it held before is kept.") from error
+        cause = f" {NO_LOCKS}" if "LOCK" in getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_LOCKED") else ""
+        raise InputError(f"Cannot use the store {path}: {error}. What it held before is kept.{cause}") from error
 
 
 @contextmanager
 def open_store(folder: Path | None) -> Iterator["Store"]:
     """The folder's store, or one in memory. Whatever ends the run, finished work is committed."""
-    path = ":memory:" if folder is None else folder / FILE_NAME
+    path = ":memory:" if folder is None else folder / STORE
     with _explained(path), closing(sqlite3.connect(path, timeout=60, check_same_thread=False)) as connection:
         for done in range(connection.execute("PRAGMA user_version").fetchone()[0], FORMAT):
             connection.executescript(f"BEGIN; {_MIGRATIONS[done]} PRAGMA user_version = {done + 1}; COMMIT;")
@@ -86,12 +92,16 @@ class Store:
     def missing(self, key: str, count: int) -> list[range]:
         """The runs of trials below `count` that are not stored."""
         gaps, covered = [], 0
-        query = "SELECT start, stop FROM outcomes WHERE key = ? AND start < ? ORDER BY start"
-        for start, stop in (*self._connection.execute(query, (key, count)), (count, count)):
-            if start > covered:
-                gaps.append(range(covered, start))
-            covered = max(covered, stop)
+        for run in (*(run for run in self.runs(key) if run.start < count), range(count, count)):
+            if run.start > covered:
+                gaps.append(range(covered, run.start))
+            covered = max(covered, run.stop)
         return gaps
+
+    def runs(self, key: str) -> list[range]:
+        """The stored runs of trials, in order."""
+        query = "SELECT start, stop FROM outcomes WHERE key = ? ORDER BY start"
+        return [range(*ends) for ends in self._connection.execute(query, (key,))]
 
     def describe(self, key: str, description: dict[str, Any]) -> None:
         self._connection.execute("INSERT OR IGNORE INTO streams VALUES (?, ?)", (key, json.dumps(description)))
@@ -116,12 +126,12 @@ class Store:
         return values
 
     def answer(self, key: str) -> Any:
-        """A stored cutoff, limit or timing, or None."""
+        """A stored cutoff, limit, timing or generation, or None."""
         row = self._connection.execute("SELECT value FROM answers WHERE key = ?", (key,)).fetchone()
         return None if row is None else json.loads(row[0])
 
     def add_answer(self, key: str, value: Any) -> None:
-        self._connection.execute("INSERT INTO answers VALUES (?, ?)", (key, json.dumps(value)))
+        self._connection.execute("INSERT OR REPLACE INTO answers VALUES (?, ?)", (key, json.dumps(value)))
 
     def add_run(self, manifest: dict[str, Any]) -> None:
         self._connection.execute("INSERT INTO runs VALUES (?)", (json.dumps(manifest),))

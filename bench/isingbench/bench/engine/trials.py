@@ -2,16 +2,16 @@
 
 import math
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from hashlib import sha256
 from time import perf_counter
 
-from isingbench.bench.engine.dependencies import module_digest
 from isingbench.bench.engine.jobs import Announce
 from isingbench.bench.engine.outcomes import Columns, Records, as_records, joined, run_trials
 from isingbench.bench.engine.shipping import PickledPlugin, unpickled
+from isingbench.datasets._support.own_code import result_digest
 from isingbench.datasets.draws import Draws
-from isingbench.datasets.model import IsingModel
+from isingbench.datasets.model import IsingModel, per_model
 from isingbench.methods.assessment import Calibration
 from isingbench.methods.contract import Method, Question
 from isingbench.methods.findings import ContractError
@@ -20,13 +20,9 @@ _JOB_SECONDS = 0.25  # a job hands back what it has after this long, so that wor
 _BATCH_SECONDS = 0.004  # batches grow only while they are this quick, so a slow call is timed on its own
 
 
-def harness_digest() -> str:
-    return module_digest(__name__)
-
-
 def result_key(*inputs: object) -> str:
     """The store's key for a result: its inputs, and the code that samples and scores."""
-    return sha256(repr((harness_digest(), *inputs)).encode()).hexdigest()[:32]
+    return sha256(repr((result_digest("isingbench.bench.engine.outcomes"), *inputs)).encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
@@ -45,6 +41,11 @@ class Stream:
         draws, code = self.draws, [plugin.digest for plugin in (self.method, *self.metrics)]
         models = draws.model.fingerprint, draws.model.names, draws.truth.fingerprint
         return result_key(code, *models, draws.n, draws.n_first, draws.key, draws.paired, self.calibration)
+
+    @property
+    def plugins(self) -> tuple[str, ...]:
+        """The digests of its method and metrics that are not built in."""
+        return tuple(each.digest for each in (self.method, *self.metrics) if not each.builtin)
 
     @property
     def description(self) -> dict[str, object]:
@@ -72,7 +73,7 @@ class TrialsJob:
         stream = self.stream
         method, draws = prepared(stream)
         metrics = [unpickled(metric) for metric in stream.metrics]
-        largest = 1 if self.singly else draws.batch_size
+        largest = 1 if self.singly or "rng" in method.signature.supplied else draws.batch_size
         parts: list[Columns] = []
         done, size, started = 0, 1, perf_counter()
         while done < len(self.trials) and (self.singly or not done or perf_counter() - started < _JOB_SECONDS):
@@ -93,7 +94,7 @@ def prepared(stream: Stream) -> tuple[Method, Draws]:
     return method, draws
 
 
-@lru_cache(maxsize=32)
+@per_model(32)
 def _first_seen(model: IsingModel) -> IsingModel:
     """An equal model whose samplers this process may already have set up."""
     return model
@@ -110,7 +111,8 @@ class CutoffJob:
 
     def run(self, announce: Announce) -> float:
         method = unpickled(self.method)
-        announce(range(1))
+        if not self.method.builtin:  # ours may first simulate P's moments, which is set-up
+            announce(range(1))
         cutoff = float(method.cutoff(self.question, **method.options))
         if math.isnan(cutoff):
             raise ContractError(f"The published cutoff of {method.name} is NaN.")

@@ -8,6 +8,7 @@ from typing import Literal, TypeVar
 from isingbench.bench.design import Design, MethodSpec
 from isingbench.bench.engine.dispatcher import Dispatcher, together
 from isingbench.bench.engine.trials import Stream
+from isingbench.bench.study import MAX_DEFAULT_CALIBRATION
 from isingbench.bench.sweeps import Scenario
 from isingbench.datasets import Instance, IsingModel
 from isingbench.datasets._support.arrays import Floats
@@ -15,6 +16,7 @@ from isingbench.datasets._support.seeds import derived_key
 from isingbench.datasets.draws import Draws
 from isingbench.methods import NotApplicable
 from isingbench.methods.assessment import Calibration
+from isingbench.methods.calibration.resampling import fewest_draws
 from isingbench.methods.reductions import needs_first_sample
 
 T = TypeVar("T")
@@ -70,6 +72,8 @@ class Experiment:
         study = self.design.study
         if study.calibration and stage == "final":
             return study.calibration
+        if "level" in study.rules and trials < fewest_draws(study.level):
+            return study.calibration or min(fewest_draws(study.level / 10), MAX_DEFAULT_CALIBRATION)
         if graphs == 1:
             return trials
         least = max(-(-trials // graphs), min(trials, study.calibration or _CALIBRATING))

@@ -117,7 +117,8 @@ async def _published(graph: GraphTrials) -> tuple[str, float]:
         instance.model, graph.n, graph.n_first or graph.n, instance.s, instance.change, instance.tolerated
     )
     if spec.method.cutoff is not None:
-        return "score", await graph.experiment.dispatcher.answer(CutoffJob(spec.pickled, question))
+        job = CutoffJob(spec.pickled, question)  # a plugin's may read anything, so it is worked out in every run
+        return "score", await graph.experiment.dispatcher.answer(job, stored=spec.pickled.builtin)
     if spec.method.returns_edges and instance.s:
         return "found", count_cutoff(question)
     raise NotApplicable(f"{spec.method.name} has no published cutoff.")

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from isingbench.bench.engine.dependencies import module_digest
 from isingbench.bench.engine.jobs import Announce
 from isingbench.bench.engine.outcomes import run_trials
 from isingbench.bench.engine.sandbox import THREADS
 from isingbench.bench.engine.trials import Stream, prepared, result_key
 from isingbench.bench.estimators.intervals import quantile
 from isingbench.bench.manifest import hardware
+from isingbench.datasets._support.own_code import result_digest
 from isingbench.datasets.draws import Draws
 from isingbench.methods.contract import Method, NoAnswer, read_only
 
@@ -42,7 +42,7 @@ class TimingJob:
 
     @property
     def key(self) -> str:
-        return result_key(module_digest(__name__), self.stream.key, hardware())
+        return result_key(result_digest(__name__), self.stream.key, hardware())
 
     def run(self, announce: Announce) -> dict[str, float]:
         method, draws = prepared(self.stream)

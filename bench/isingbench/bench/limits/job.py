@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from isingbench.bench.engine.dependencies import module_digest
 from isingbench.bench.engine.jobs import Announce
 from isingbench.bench.engine.trials import result_key
 from isingbench.bench.estimators.intervals import Interval
 from isingbench.bench.limits import ensembles as limits
+from isingbench.datasets._support.own_code import result_digest
 from isingbench.datasets.instance import Instance
 
 _CURVE_POINTS = 8
@@ -28,7 +28,7 @@ class LimitsJob:
         block = ensemble.block
         law = block.log_probabilities.tolist(), block.log_ratios.tolist(), block.changed_edges
         return result_key(
-            module_digest(__name__), law, ensemble.copies, ensemble.changed, self.instance.s, self.problem, self.sizes
+            result_digest(__name__), law, ensemble.copies, ensemble.changed, self.instance.s, self.problem, self.sizes
         )
 
     def run(self, announce: Announce) -> dict[str, list[dict[str, Any]]]:

@@ -14,7 +14,9 @@ from isingbench.datasets.reading.networks import Network
 from isingbench.methods import Method, Resampling
 from isingbench.methods.api import compare_groups
 from isingbench.methods.assessment import Calibration
-from isingbench.reports.pages.verdict import FILES, Verdict, is_verdict_folder, write_verdict
+from isingbench.reports.layout import VERDICT_FILES
+from isingbench.reports.ledger import Ledger
+from isingbench.reports.pages.verdict import Verdict, write_verdict
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +58,10 @@ class Analysis:
 
 def refuse_overwriting(folder: Path, inputs: list[Path]) -> None:
     """Only an earlier verdict's files may be replaced, and never an input."""
-    for path in (folder / name for name in FILES):
-        if path.exists() and (not is_verdict_folder(folder) or path.resolve() in map(Path.resolve, inputs)):
-            raise InputError(f"{path} exists, and would be overwritten. Choose another --out.")
+    Ledger(folder, "verdict").refuse_foreign(VERDICT_FILES)
+    for path in (folder / name for name in VERDICT_FILES):
+        if path.resolve() in map(Path.resolve, inputs):
+            raise InputError(f"{path} is an input, and would be overwritten. Choose another --out.")
 
 
 def _reference_shares(reference: Network) -> Floats | None:

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtri
 
 from isingbench.datasets._support.arrays import Floats
 from isingbench.datasets.data import Data
+from isingbench.methods.calibration.edges import two_sided
 
 
 def prevalence_table(data: Data, level: float, reference: Floats | None = None) -> pd.DataFrame:
@@ -24,13 +25,13 @@ def prevalence_table(data: Data, level: float, reference: Floats | None = None) 
     first = shares[0] if reference is None else reference
     change, error = shares[-1] - first, np.sqrt(variance)
     half_width = -ndtri(level / (2 * len(names))) * error
-    adjusted = np.minimum(1, 2 * len(names) * ndtr(-np.abs(change) / error))
+    adjusted = np.minimum(1, len(names) * two_sided(change, error))
     columns = {
         "first": first,
         "second": shares[-1],
         "change": change,
-        "low": change - half_width,
-        "high": change + half_width,
+        "low": np.maximum(change - half_width, -1 if reference is None else -first),
+        "high": np.minimum(change + half_width, 1 if reference is None else 1 - first),
     }
     return pd.DataFrame({"item": names, **columns, "adjusted": adjusted, "selected": adjusted <= level})
 

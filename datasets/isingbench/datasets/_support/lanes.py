@@ -1,7 +1,7 @@
 """Eight 64-bit words as one value inside a kernel.
 
 LLVM maps it onto whatever vectors the processor has. Loops with early exits, which the samplers need,
-never vectorise on their own. numba's cache misses edits to this file: delete `__pycache__` after one.
+never vectorise on their own.
 """
 
 import operator

@@ -1,17 +1,15 @@
 """Finding a method, dataset, change or metric from its name."""
 
-import hashlib
 import importlib
 import pkgutil
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
-from types import ModuleType
 from typing import Generic, TypeVar
 
 from isingbench.datasets._support.errors import InputError, unknown
+from isingbench.datasets._support.user_code import forget, load, plugin_files
 
 T = TypeVar("T")
 
@@ -40,12 +38,8 @@ class Registry(Generic[T]):
             raise InputError(f"{reference!r} is not a {self.what}: decorate the function with {self.decorator}.")
         return found
 
-    def module_name(self, reference: str, folder: Path) -> str:
-        """The module that `find` takes `reference` from."""
-        source = self._split(reference)[0]
-        return _file_module_name(folder / source) if source.endswith(".py") else source
-
-    def _split(self, reference: str) -> tuple[str, str]:
+    def split(self, reference: str) -> tuple[str, str]:
+        """The file or module, and the name within it."""
         if reference.endswith(".py"):
             raise InputError(f"Name the {self.what} inside the file too, as in {reference}:name.")
         if ":" not in reference:
@@ -57,11 +51,13 @@ class Registry(Generic[T]):
         return source, name
 
     def _load(self, reference: str, folder: Path) -> object:
-        source, name = self._split(reference)
-        if not source.startswith("isingbench."):
-            _search_also(folder)
+        source, name = self.split(reference)
         try:
-            module = _run_file(folder / source) if source.endswith(".py") else importlib.import_module(source)
+            if source.startswith("isingbench."):
+                module = importlib.import_module(source)
+            else:
+                forget(plugin_files(source, folder)[0])
+                module = load(source, folder)
         except (Exception, SystemExit) as error:
             raise InputError(f"Cannot load {source}: {type(error).__name__}: {error}") from error
         if not hasattr(module, name):
@@ -74,24 +70,3 @@ def one_a_file(package: str) -> dict[str, str]:
     """The built-ins of a package in which each public module defines the one of its own name."""
     names = (module.name for module in pkgutil.iter_modules(importlib.import_module(package).__path__))
     return {name: f"{package}.{name}:{name}" for name in names if not name.startswith("_")}
-
-
-def _search_also(folder: Path) -> None:
-    if str(folder.resolve()) not in sys.path:
-        sys.path.append(str(folder.resolve()))
-
-
-def _file_module_name(path: Path) -> str:
-    return "isingbench_plugin_" + hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]
-
-
-def _run_file(path: Path) -> ModuleType:
-    path = path.resolve()
-    module = ModuleType(_file_module_name(path))
-    module.__file__ = str(path)
-    # Compiled from source: cached bytecode misses a same-size edit made within one second.
-    code = compile(path.read_bytes(), path, "exec")
-    sys.modules[module.__name__] = module
-    _search_also(path.parent)  # a plugin may import the files beside it
-    exec(code, vars(module))
-    return module

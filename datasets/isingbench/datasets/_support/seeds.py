@@ -5,7 +5,7 @@ from numbers import Integral
 
 import numpy as np
 
-from isingbench.datasets._support.errors import whole_number
+from isingbench.datasets._support.errors import InputError, whole_number
 
 Seed = int | np.random.Generator | np.random.SeedSequence | None
 
@@ -16,6 +16,10 @@ def stream_key(rng: Seed) -> int:
         return rng  # building a Generator costs more than a small sample
     if isinstance(rng, Integral):
         return whole_number("A seed", rng, 0, 2**64 - 1)
+    if rng is not None and not isinstance(
+        rng, np.random.Generator | np.random.SeedSequence | np.random.BitGenerator | np.random.RandomState
+    ):
+        raise InputError(f"rng must be a whole number or a numpy.random.Generator, not {rng!r}.")
     return int(np.random.default_rng(rng).integers(2**64, dtype=np.uint64))
 
 

@@ -1,18 +1,28 @@
-"""What one cell says."""
+"""What one cell says, before its column and its neighbours give that a meaning."""
 
 import math
+import re
 import unicodedata
 
-Value = float | str | None  # a number, a folded word, or missing
+Token = float | str  # a number, or a folded word
 
-_MISSING = {"", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "missing"}
-_ONE = {"yes", "y", "true", "t", "present", "yea", "ja", "oui", "sí", "si", "wahr", "vrai", "verdadero", "+"}
-_ZERO = {"no", "n", "false", "f", "absent", "nay", "nein", "non", "falsch", "faux", "falso", "-"}
-_LOW_WORDS = {"none", "never", "low", "off", "negative", "disagree", "against", "incorrect", "fail", "down"}
+BLANKS = frozenset({"", "-", "--", "–", "—", "_"})
+MISSING_MARKS = frozenset(
+    {".", "..", "?", "*", "na", "n/a", "n.a.", "n.a", "nd", "n.d.", "<na>", "nan", "nat", "null", "\\n", "missing"}
+    | {"#n/a", "#nv", "#null!", "#value!", "#div/0!", "#ref!", "#name?", "#num!"}
+    | {"unknown", "dk", "don't know", "dont know", "do not know", "refused", "declined", "skipped", "no answer"}
+    | {"no response", "not answered", "not asked", "not applicable", "not available", "prefer not to say"}
+    | {"prefer not to answer"}
+)
+_MIDNIGHT = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[ T]00:00:00$")
 
 
 def clean(cell: object) -> str:
-    return unicodedata.normalize("NFC", str(cell)).strip()
+    """The cell as a spreadsheet shows it."""
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
+        return str(int(cell))
+    text = "" if cell is None else cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+    return _MIDNIGHT.sub("", unicodedata.normalize("NFC", text).strip().strip("\ufeff\u200b"))
 
 
 def folded(cell: object) -> str:
@@ -20,11 +30,8 @@ def folded(cell: object) -> str:
     return " ".join(clean(cell).casefold().split())
 
 
-def label_of(cell: object) -> Value:
-    """A number or a word, with no meaning read into the word."""
-    text = folded(cell).replace("−", "-")
-    if text in _MISSING:
-        return None
+def token_of(cell: object) -> Token:
+    text = folded(cell).replace("−", "-").replace("’", "'")
     try:
         number = float(text.removeprefix("'").replace(",", "."))
     except ValueError:
@@ -32,14 +39,5 @@ def label_of(cell: object) -> Value:
     return number if math.isfinite(number) and "_" not in text and abs(number) < 2**53 else text
 
 
-def value_of(cell: object) -> Value:
-    """As `label_of`, with yes and no and their kin read as 1 and 0."""
-    label = label_of(cell)
-    return 1.0 if label in _ONE else 0.0 if label in _ZERO else label
-
-
-def rank(value: float | str) -> tuple[float, str]:
-    """Sorts the value that means "absent" before the one that means "present"."""
-    if isinstance(value, float):
-        return value, ""
-    return 0.0 if value in _LOW_WORDS else 0.5, value
+def is_missing(token: Token) -> bool:
+    return token in BLANKS or token in MISSING_MARKS

@@ -12,7 +12,7 @@ from isingbench.datasets.samples import SAW_MINUS_ONE, SAW_OTHER, SAW_ZERO, Samp
 
 def as_data(data: dict[str, Any], **selection: Any) -> Data:
     """Labelled `Samples`, arrays or DataFrames as groups. `selection` goes to `read_groups`."""
-    if not any(hasattr(each, "columns") for each in data.values()) and not any(selection.values()):
+    if not any(hasattr(each, "columns") for each in data.values()) and all(each is None for each in selection.values()):
         groups = {label: as_samples(each, label) for label, each in data.items()}
         first = next(iter(groups.values()))
         return Data.of({label: aligned(x, first.p, first.names) for label, x in groups.items()})

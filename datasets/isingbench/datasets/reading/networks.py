@@ -8,10 +8,14 @@ import pandas as pd
 
 from isingbench.datasets._support.arrays import Floats
 from isingbench.datasets._support.errors import InputError
-from isingbench.datasets.reading.cells import clean, folded, label_of, value_of
+from isingbench.datasets.reading.cells import Token, clean, folded, is_missing, token_of
 from isingbench.datasets.reading.table import Table
 
 _END_NAMES = [("source", "target"), ("from", "to"), ("i", "j"), ("node1", "node2"), ("u", "v")]
+_INFINITE: dict[Token, float] = {
+    sign + word: float(sign + "inf") for sign in ("", "+", "-") for word in ("inf", "infinity")
+}
+_LARGEST_FIELD = 20.0  # an item with it is as good as constant
 _WEIGHT_NAMES = ("weight", "coupling", "theta", "value")
 
 
@@ -30,7 +34,7 @@ def looks_like_network(table: Table) -> bool:
     if square is None or len(square) < 3:
         return False
     labelled = square.shape != table.cells.shape
-    values = square.map(value_of).to_numpy()
+    values = square.map(token_of).to_numpy()
     return labelled or (len(values) > 3 and (values == values.T).all() and len(set(values.diagonal())) == 1)
 
 
@@ -41,8 +45,10 @@ def read_network(table: Table, variables: Sequence[str], coding: str | None, wei
     """
     square = None if _end_columns(table) else _square(table)
     matrix = _from_edge_list(table, variables) if square is None else _from_matrix(table, square, variables)
-    diagonal = matrix.diagonal().copy()
+    diagonal = matrix.diagonal().clip(-2 * _LARGEST_FIELD, 2 * _LARGEST_FIELD)
     np.fill_diagonal(matrix, 0)
+    if not np.isfinite(matrix).all() or not np.isfinite(weight or 0):
+        raise InputError(f"A weight of {table.source} is infinite. Only a node's own threshold may be.")
     if (diagonal == 1).all():  # as in a correlation matrix, or an adjacency matrix with loops
         diagonal[:] = 0
     if not matrix.any() and not diagonal.any():
@@ -79,12 +85,18 @@ def _square(table: Table) -> pd.DataFrame | None:
         labels, names = ([folded(cell) for cell in cells.iloc[:, 0]], [folded(name) for name in cells.columns[1:]])
         if sorted(labels) == sorted(names):
             return cells.iloc[[labels.index(name) for name in names], 1:]
-    is_square = cells.shape[1] == len(cells) and not any(isinstance(label_of(cell), str) for cell in cells.iloc[:, 0])
+    is_square = cells.shape[1] == len(cells) and not any(isinstance(_weight(cell), str) for cell in cells.iloc[:, 0])
     return cells if is_square else None
 
 
+def _weight(cell: object) -> Token | None:
+    """IsingFit gives a constant item an infinite threshold."""
+    token = token_of(cell)
+    return None if is_missing(token) or pd.isna([cell])[0] else _INFINITE.get(token, token)
+
+
 def _number(table: Table, line: object, cell: object, empty: float | None = None) -> float:
-    value = label_of(cell)
+    value = _weight(cell)
     if value is None and empty is not None:
         return empty
     if not isinstance(value, float):
@@ -93,9 +105,9 @@ def _number(table: Table, line: object, cell: object, empty: float | None = None
 
 
 def _positions(table: Table, nodes: Sequence[object], variables: Sequence[str]) -> list[int]:
-    position: dict[object, int] = {label_of(name) or folded(name): at for at, name in enumerate(variables)}
+    position: dict[object, int] = {token_of(name): at for at, name in enumerate(variables)}
     position |= {name: at for at, name in enumerate(variables)}  # an exact spelling wins
-    keys = [clean(node) if clean(node) in position else label_of(node) or folded(node) for node in nodes]
+    keys = [clean(node) if clean(node) in position else token_of(node) for node in nodes]
     if strangers := sorted({clean(node) for node, key in zip(nodes, keys, strict=True) if key not in position}):
         raise InputError(
             f"{table.source} names {', '.join(strangers)}, but the data's items are {', '.join(variables)}."
@@ -109,11 +121,14 @@ def _from_matrix(table: Table, square: pd.DataFrame, variables: Sequence[str]) -
         raise InputError(f"{table.source} has {len(square)} nodes, but the data have {p} items. Use --columns.")
     values = np.array([[_number(table, line, cell, 0.0) for cell in row] for line, row in square.iterrows()])
     if not np.triu(values, 1).any() or not np.tril(values, -1).any():
-        values = values + values.T - np.diag(values.diagonal())
+        values = np.where(values != 0, values, values.T)
     if not np.allclose(values, values.T, atol=1e-6):
-        i, j = np.unravel_index(np.abs(values - values.T).argmax(), values.shape)
+        i, j = np.argwhere(~np.isclose(values, values.T, atol=1e-6))[0]
         raise InputError(f"{table.source} is not symmetric between {square.columns[i]} and {square.columns[j]}.")
-    order = np.argsort(_positions(table, list(square.columns), variables) if table.named else np.arange(p))
+    positions = _positions(table, list(square.columns), variables) if table.named else list(range(p))
+    if len(set(positions)) < p:
+        raise InputError(f"{table.source} names one item twice.")
+    order = np.argsort(positions)
     return np.asarray((values + values.T)[np.ix_(order, order)] / 2)
 
 

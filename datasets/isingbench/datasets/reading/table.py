@@ -1,19 +1,29 @@
-"""A table of cells, and how to find one among the rows of a sheet."""
+"""A table of cells, whatever it was read from."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from isingbench.datasets._support.errors import InputError, unknown
-from isingbench.datasets.reading.cells import clean, folded, value_of
+from isingbench.datasets.reading.cells import clean, folded, token_of
 
-Row = tuple[int, Sequence[Any]]  # its line number and its cells
+MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 2_000_000, 20_000, 50_000_000
 
-_PREAMBLE = 50  # rows in which to look for the header
+
+def refuse_too_large(source: str, rows: int, columns: int) -> None:
+    """A small file can hold a huge table, so this comes before the table is built."""
+    for count, limit, what in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise InputError(f"{source} is past the limit of {limit:,} {what}. Use a part of it.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +33,8 @@ class Table:
     named: bool  # False if the names are only positions
     place: str = "line"
     notes: tuple[str, ...] = ()
+    not_items: frozenset[str] = frozenset()  # columns that came from an index
+    numbers: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # the code behind each value label
 
     def __post_init__(self) -> None:
         if self.cells.empty:
@@ -37,92 +49,51 @@ class Table:
             raise InputError(f"{source} must have rows and columns, but has shape {np.shape(data)}.")
         frame = pd.DataFrame(data)
         named = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
-        return cls(frame.set_axis([clean(name) for name in frame.columns], axis=1), source, named, "row")
+        indexed = [name for name in frame.index.names if name is not None and name not in frame.columns]
+        if indexed and named:
+            frame = frame.reset_index(indexed)
+        frame = frame.set_axis([clean(name) for name in frame.columns], axis=1)
+        nested = [
+            at for at, kind in enumerate(frame.dtypes) if kind == np.dtype(object) and _is_nested(frame.iloc[:, at])
+        ]
+        notes = (f"Set aside as lists or records: {', '.join(frame.columns[nested])}.",) if nested else ()
+        frame = frame.drop(columns=frame.columns[nested])
+        return cls(frame, source, named, "row", notes, frozenset(map(clean, indexed)))
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, list[str]]:
+        names = defaultdict(list)
+        for name in self.cells.columns:
+            names[folded(name)].append(name)
+        return names
 
     def lookup(self, name: str) -> str | None:
         """The column with this name, whatever its letter case."""
         if name in self.cells.columns:
             return name
-        matches = [column for column in self.cells.columns if folded(column) == folded(name)]
+        matches = self._by_folded_name.get(folded(name), [])
         return matches[0] if len(matches) == 1 else None
 
     def column(self, name: str) -> str:
         if (found := self.lookup(name)) is None:
-            raise unknown(f"column of {self.source}:", name, self.cells.columns)
+            raise unknown(f"column of {self.source}:", name, self.cells.columns[:200])
         return found
 
+    @property
+    def has_row_names(self) -> bool:
+        names = self.cells.iloc[:, 0]
+        return names.is_unique and all(isinstance(token_of(name), str) for name in names[:1000])
 
-def find_table(rows: list[Row], source: str) -> Table:
-    """The table in `rows`, without titles above it, notes below it, or empty rows and columns."""
-    rows = [row for row in rows if any(clean(cell) for cell in row[1])]
-    if not rows:
-        raise InputError(f"{source} holds no data.")
-    header_at = _header_position(rows)
-    body = rows[header_at + 1 :] if header_at is not None else rows
-    skipped = [line for line, _ in rows[: header_at or 0]]
-    while len(body) > 2 and _is_footnote(body):
-        skipped.append(body.pop()[0])
-    if header_at is None:
-        header = [""] * Counter(len(cells) for _, cells in body).most_common(1)[0][0]
-    else:
-        header = [clean(cell) for cell in rows[header_at][1]]
-        repeats = {line for line, cells in body if cells == rows[header_at][1]}
-        body = [row for row in body if row[0] not in repeats]
-        skipped += repeats
-        header = [""] * _lacks_row_names_header(header, body) + header
-    if not body:
-        raise InputError(f"{source} has a header and no rows.")
-
-    needed = max((at + 1 for at, name in enumerate(header) if name), default=_filled_width(body[0][1]))
-    for line, cells in body:
-        if len(cells) < needed or any(clean(cell) for cell in cells[len(header) :]):
-            raise InputError(
-                f"{source}, line {line}: the row has {len(cells)} cells, but the table has {needed} columns."
-            )
-    frame = pd.DataFrame([cells for _, cells in body], [line for line, _ in body], dtype=object)
-    header = (header + [""] * frame.shape[1])[: frame.shape[1]]
-    used = [at for at, name in enumerate(header) if name or any(map(clean, frame[at].dropna().unique()))]
-    unnamed = "{}" if header_at is None else "(unnamed column {})"
-    names = [header[at] or unnamed.format(order + (header_at is not None)) for order, at in enumerate(used)]
-    lines = ", ".join(map(str, sorted(skipped)))
-    notes = (f"{source}: set aside text outside the table, on line {lines}.",) if skipped else ()
-    return Table(frame[used].set_axis(names, axis=1), source, header_at is not None, notes=notes)
+    def transposed(self) -> "Table":
+        """For a file with one item on each line. Its first column, if that is of names, names them."""
+        refuse_too_large(self.source, *self.cells.shape[::-1])
+        cells, named = self.cells, self.has_row_names
+        names = [clean(name) for name in (cells.iloc[:, 0] if named else range(len(cells)))]
+        turned = pd.DataFrame(
+            cells.iloc[:, int(named) :].to_numpy(object).T, cells.columns[int(named) :], names, dtype=object
+        )
+        return replace(self, cells=turned, named=named, place="column", not_items=frozenset(), numbers={})
 
 
-def _filled_width(cells: Sequence[Any]) -> int:
-    return max((at + 1 for at, cell in enumerate(cells) if clean(cell)), default=0)
-
-
-def _header_position(rows: list[Row]) -> int | None:
-    """The fullest of the rows that come before the first row of data."""
-    values = [[value_of(cell) for cell in cells] for _, cells in rows[: 2 * _PREAMBLE]]
-    seen = Counter((at, value) for row in values for at, value in enumerate(row))
-    widest = max(sum(value is not None for value in row) for row in values)
-    fractional = [any(isinstance(value, float) and value % 1 for value in row) for row in values]
-    leading: list[int] = []
-    for line, row in enumerate(values[:_PREAMBLE]):
-        filled = [(at, value) for at, value in enumerate(row) if value is not None]
-        numbers = [value for _, value in filled if isinstance(value, float)]
-        numbered = len(numbers) > 2 and numbers in ([*range(len(numbers))], [*range(1, len(numbers) + 1)])
-        usual = sum(value in (0, 1, -1, 2) or seen[at, value] > 2 for at, value in filled)
-        holds_weights = fractional[line] and (bool(leading) or any(fractional[line + 1 :]))
-        is_data = (2 * usual > len(filled) or holds_weights) and not numbered and 2 * len(filled) >= widest
-        if is_data or (leading and leading[-1] == widest):
-            break
-        leading.append(len(filled))
-    if not leading:
-        return None
-    return max(range(len(leading)), key=lambda at: (leading[at], at))
-
-
-def _is_footnote(body: list[Row]) -> bool:
-    """A last row with one phrase, under a table of several columns."""
-    filled = [clean(cell) for cell in body[-1][1] if clean(cell)]
-    is_new = all(filled[0] not in map(clean, cells) for _, cells in body[-_PREAMBLE:-1])
-    return len(filled) == 1 and " " in filled[0] and is_new and _filled_width(body[0][1]) > 1
-
-
-def _lacks_row_names_header(header: list[str], body: list[Row]) -> bool:
-    """R's write.table gives the column of row names no cell in the header."""
-    one_longer = all(len(cells) == len(header) + 1 for _, cells in body)
-    return one_longer and any(clean(cells[-1]) for _, cells in body) and len({c[0] for _, c in body}) == len(body)
+def _is_nested(cells: "pd.Series[Any]") -> bool:
+    return any(kind.__hash__ is None for kind in set(map(type, cells)))

@@ -1,11 +1,10 @@
 """A likelihood ratio against a mixture of changes, told neither their kind, nor their size, nor where they are."""
 
 import math
-from functools import lru_cache
 
 import numpy as np
 
-from isingbench.datasets.model import IsingModel
+from isingbench.datasets.model import IsingModel, per_model
 from isingbench.datasets.moments import edge_moments
 from isingbench.datasets.samples import Batch
 from isingbench.methods.contract import NotApplicable, one_sample_test
@@ -45,9 +44,11 @@ def mixture(model: IsingModel, x: Batch, additions: bool = True) -> Findings:
     return Findings(scores=np.logaddexp.reduce([ratio + math.log(_PRIOR[kind]) for kind, ratio in ratios.items()]))
 
 
-@lru_cache(maxsize=2)
+@per_model(2)
 def _deletions(model: IsingModel, n: int) -> Terms:
     return deletions(model, edge_moments(model), n)
 
 
-_changes = lru_cache(maxsize=4)(Changes)
+@per_model(4)
+def _changes(model: IsingModel, n: int) -> Changes:
+    return Changes(model, n)

@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 
 from isingbench.datasets.samples import Samples
-from isingbench.methods.calibration.edges import estimated_edges, reconciled
+from isingbench.methods.calibration.edge_estimates import estimated_edges
+from isingbench.methods.calibration.edges import reconciled
 from isingbench.methods.calibration.resampling import SAME_COUPLINGS, Resampling, until_settled
 from isingbench.methods.contract import NotApplicable, two_sample_test
 from isingbench.methods.findings import Findings
@@ -21,9 +22,10 @@ _TIE = 1e-4  # the statistic is summed in single precision, and rounding must no
 @two_sample_test(packed=True)
 def pooled_score(first: Samples, second: Samples, *, resampling: Resampling | None) -> Findings:
     """Whether products of items predict a row's group beyond the items themselves, weighted by the pooled network."""
-    # Columns are dropped on the pooled rows alone: dropping those constant in one group would look at the labels.
-    items = np.hstack([x.by_node() for x in Columns.of(first, second).samples])
-    items = items[np.ptp(items, axis=1) > 0]
+    # Dropping an item that is constant in one group would look at the labels. One that is constant in each must go,
+    # since it may give away every row's group.
+    spins = [x.by_node() for x in Columns.of(first, second).samples]
+    items = np.hstack(spins)[np.ptp(spins[0], axis=1) + np.ptp(spins[1], axis=1) > 0]
     if len(items) > MAX_NODES:
         raise NotApplicable(f"pooled_score is limited to {MAX_NODES:,} variables. Use deviation or kliep.")
     in_second, subjects = np.repeat([0.0, 1.0], [first.n, second.n]), resampling.subjects if resampling else None

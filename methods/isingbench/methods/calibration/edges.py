@@ -7,15 +7,14 @@ import numpy as np
 
 from isingbench.datasets._support.arrays import Floats
 from isingbench.datasets._support.pairs import all_pairs
-from isingbench.datasets.samples import Samples
-from isingbench.methods.calibration.resampling import Resampling, exceedances
+from isingbench.methods.calibration.resampling import exceedances
 from isingbench.methods.findings import Findings
 
 
 def two_sided(change: Floats, error: Floats) -> Floats:
     from scipy.special import ndtr
 
-    return np.asarray(2 * ndtr(-np.abs(change / error)))
+    return np.asarray(np.maximum(2 * ndtr(-np.abs(change / error)), 1e-300))  # no p-value is 0
 
 
 def simultaneous(p: int, change: Floats, error: Floats, level: float, largest: Floats | None = None) -> Findings:
@@ -50,22 +49,6 @@ def discoveries(findings: Findings, p: int, q_values: Floats, fdr: float) -> Fin
     """The findings with their edges named at a false discovery rate. The intervals stay as they were."""
     edges, adjustment = all_pairs(p)[q_values <= fdr], f"false discovery rate {fdr:g}"
     return replace(findings, edges=edges, adjusted=q_values, adjustment=adjustment, fdr=fdr)
-
-
-def estimated_edges(first: Samples, second: Samples, resampling: Resampling) -> Findings:
-    """The default account of which pairs changed, and by how much."""
-    from isingbench.methods.calibration.local_fdr import q_values
-    from isingbench.methods.solvers.columns import Columns
-    from isingbench.methods.solvers.edge_changes import edge_changes
-
-    columns, m = Columns.of(first, second, varying=True), first.p * (first.p - 1) // 2
-    change, error, rates = np.zeros(m), np.full(m, np.inf), np.ones(m)
-    if len(columns.kept) > 1:
-        found = edge_changes(columns.samples[0], columns.samples[1], resampling.subjects)
-        change, error = columns.restored_pairs(found.change), columns.restored_pairs(found.error, np.inf)
-        rates = columns.restored_pairs(q_values(found), 1) if resampling.fdr else rates
-    findings = simultaneous(first.p, change, error, resampling.level)
-    return discoveries(findings, first.p, rates, resampling.fdr) if resampling.fdr else findings
 
 
 def gated(findings: Findings, level: float) -> Findings:

@@ -20,12 +20,13 @@ def with_fitted_fields(couplings: Floats, x: Samples) -> IsingModel:
     """The model with these couplings under which each item occurs as often as in `x`."""
     target = x.batch().sums()[0] / (x.n + 1)  # as if half a row had each value, so that no field is infinite
     fields = np.arctanh(target) - couplings @ target
-    for _ in range(100):
+    for attempt in range(40):
         model = IsingModel.from_matrix(couplings, fields.round(4), x.names)
         moments = model.sample(_ROWS, rng=0).moments()
         means = moments[-1, :-1]
         gap = target - means
-        if (np.abs(gap) <= np.sqrt((1 - target**2) / _ROWS) + 4 / _ROWS).all():
+        # The sampler's rows jump when a field moves, so the largest of p errors must have room.
+        if (np.abs(gap) <= (1 + attempt / 4) * (np.sqrt((1 - target**2) / _ROWS) + 4 / _ROWS)).all():
             return model
         step = np.linalg.solve(moments[:-1, :-1] - np.outer(means, means) + 8 / _ROWS * np.eye(x.p), gap)
         fields = fields + step * min(0.8, 0.5 / np.sqrt(step @ gap), 1 / np.abs(step).max())

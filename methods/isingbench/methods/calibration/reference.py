@@ -8,9 +8,10 @@ from isingbench.datasets._support.arrays import Floats
 from isingbench.datasets._support.errors import whole_number
 from isingbench.datasets.data import Data
 from isingbench.datasets.samples import Samples
-from isingbench.methods.calibration.edges import estimated_edges, reconciled
+from isingbench.methods.calibration.edge_estimates import estimated_edges
+from isingbench.methods.calibration.edges import reconciled
 from isingbench.methods.calibration.margins import same_margins, with_fitted_fields
-from isingbench.methods.calibration.resampling import Resampling, calibrated
+from isingbench.methods.calibration.resampling import Resampling, calibrated, refuse_unreachable
 from isingbench.methods.contract import Method
 from isingbench.methods.reductions import detect, needs_first_sample
 from isingbench.methods.result import Result
@@ -27,6 +28,7 @@ def compare_with_reference(data: Data, couplings: Floats, method: Method, resamp
     """Test `couplings` given the data's column sums, which makes the fields irrelevant."""
     (x,), rng = data.samples, resampling.rng
     whole_number("With a reference, the number of variables", x.p, 2, MAX_NODES)
+    refuse_unreachable(resampling.level, resampling.resamples)
     model = with_fitted_fields(couplings, x)
     before = [model.sample(x.n, rng).batch()] if needs_first_sample(method, model_is_known=True) else []
     seeds = [int(rng.integers(2**63))]

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from isingbench.datasets._support.arrays import Floats, Integers
-from isingbench.datasets._support.errors import number, whole_number
+from isingbench.datasets._support.errors import InputError, number, whole_number
+from isingbench.datasets.data import check_subjects
 from isingbench.methods.findings import Findings
 
 MAX_RESAMPLES = 1_000_000
@@ -16,6 +17,28 @@ _LEAST_EXCEEDANCES = 20  # a p-value that rests on this many has a relative erro
 SAME_MODEL = "the rows come from the given model, with its weights and fields"
 SAME_COUPLINGS = "the two groups have the same couplings; how often each item occurs may differ"
 SAME_DISTRIBUTION = "the two groups have the same distribution, including how often each item occurs"
+
+
+def fewest_draws(level: float) -> int:
+    """With fewer draws under the null, no p-value from them can be as low as the level."""
+    return math.ceil(1 / level - 1e-9) - 1
+
+
+def resamples_for(level: float, given: int | None = None) -> int:
+    """By default 999, or more, so that ten of them lie beyond the level. Refuses a given number that is too few."""
+    fewest = fewest_draws(number("level", level, 0, 1))
+    if given is None:  # past the limit, only a formula will do, and `refuse_unreachable` holds a method to that
+        return 999 if fewest > MAX_RESAMPLES else min(MAX_RESAMPLES, max(999, fewest_draws(level / 10)))
+    refuse_unreachable(level, whole_number("resamples", given, 1, MAX_RESAMPLES))
+    return int(given)
+
+
+def refuse_unreachable(level: float, resamples: int) -> None:
+    if resamples < (fewest := fewest_draws(level)):
+        advice = f"Take at least {fewest:,}, or leave the number out."
+        if fewest > MAX_RESAMPLES:
+            advice = f"That takes more than the limit of {MAX_RESAMPLES:,}. Raise the level, or use deviation."
+        raise InputError(f"With {resamples:,} resamples no p-value can be as low as the level {level:g}. {advice}")
 
 
 def same_couplings(fields: bool, assuming: str) -> str:
@@ -55,6 +78,10 @@ class Resampling:
     def __post_init__(self) -> None:
         whole_number("resamples", self.resamples, 1, MAX_RESAMPLES)
         number("level", self.level, 0, 1)
+        if not isinstance(self.rng, np.random.Generator):
+            raise InputError(f"rng must be a numpy.random.Generator, not {self.rng!r}.")
+        if self.subjects is not None:
+            check_subjects(self.subjects)
         if self.fdr is not None:
             number("fdr", self.fdr, 0, 1)
 

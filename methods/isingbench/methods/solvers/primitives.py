@@ -1,4 +1,4 @@
-"""Small kernels that other kernels call. numba's cache misses edits here: delete `__pycache__` after one."""
+"""Small kernels that other kernels call."""
 
 import math
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from isingbench.reports.files import PAGE, write_file
+from isingbench.reports.layout import DRAWN, FIGURES, LEADERBOARD, PAGE
+from isingbench.reports.ledger import Ledger, read_record
 from isingbench.reports.pages.html import render
 from isingbench.reports.ranking import GIVEN, answers, headline
 from isingbench.reports.scenarios import PROBLEMS, brief, scenario_columns
@@ -18,8 +19,6 @@ from isingbench.reports.summaries import basis, leaderboard_latex
 if TYPE_CHECKING:
     from isingbench.reports.plots.sections import Section
 
-LEADERBOARD = "leaderboard.tex"
-_DRAWN = ".drawn.json"
 _TABLES = {
     "complexity": "Rows needed",
     "risk": "Risk",
@@ -34,10 +33,9 @@ _RULE_ORDER = ("level", "own", "best", "published", "none")
 
 def draw_report(results: Results, folder: Path, reuse: bool = False) -> Path:
     """Write the page and its files into `folder`. With `reuse`, not if they already show these results."""
-    record = folder / "figures" / _DRAWN
-    before = json.loads(record.read_bytes()) if record.exists() else {"digest": None, "files": []}
-    digest = _digest(results)
-    if reuse and before["digest"] == digest and all((folder / name).exists() for name in before["files"]):
+    refuse_foreign_page(folder)
+    before, digest = read_record(folder / DRAWN, digest=str, files=list), _digest(results)
+    if reuse and before.get("digest") == digest and all((folder / name).exists() for name in before["files"]):
         return folder / PAGE
 
     from isingbench.reports.plots.sections import draw_sections  # matplotlib is slow to import
@@ -50,15 +48,17 @@ def draw_report(results: Results, folder: Path, reuse: bool = False) -> Path:
     for section in sections:
         for picture, name in zip(section.pictures, names[section.name], strict=True):
             files |= {f"{name}.pdf": picture.pdf, f"{name}.svg": picture.svg}
-    record.parent.mkdir(exist_ok=True)
-    write_file(record, json.dumps({"digest": None, "files": [*dict.fromkeys([*before["files"], *files])]}))
-    for name, content in files.items():
-        write_file(folder / name, content)
-    for name in set(before["files"]) - set(files):
-        if (folder / name).resolve().parent in (folder.resolve(), record.parent.resolve()):
-            (folder / name).unlink(missing_ok=True)
-    write_file(record, json.dumps({"digest": digest, "files": list(files)}))
+    files[DRAWN] = json.dumps({"digest": digest, "files": list(files)})
+    (ledger := Ledger(folder, "study page")).replace([DRAWN], {})  # a page that is half drawn must not be reused
+    ledger.replace([LEADERBOARD, *FIGURES], files)
     return folder / PAGE
+
+
+def refuse_foreign_page(folder: Path) -> None:
+    """A user's own figures may stand beside ours, once the names of ours are known."""
+    ledger = Ledger(folder, "study page")
+    figures = [name for name in ledger.present(FIGURES) if ledger.ever_wrote(name) or not ledger.ever_wrote(PAGE)]
+    ledger.refuse_foreign([PAGE, LEADERBOARD, DRAWN, *figures])
 
 
 def _digest(results: Results) -> str:
@@ -131,7 +131,7 @@ def _about(label: str, about: dict[str, str], every: pd.DataFrame) -> dict[str, 
 
 
 def _for_reading(table: pd.DataFrame) -> pd.DataFrame:
-    left_out = ["cutoff", "type2_low", "type2_high"]
+    left_out = ["cutoff", "graph_id", "type2_low", "type2_high"]
     if "risk" in table and not (table["type1"].notna() & table["risk"].isna()).any():  # the size is not the only figure
         left_out += ["type1_low", "type1_high"]
     table = table.drop(columns=left_out, errors="ignore").head(_MOST_ROWS)

@@ -10,12 +10,12 @@ from typing import Any
 
 import pandas as pd
 
-from isingbench.reports.files import PAGE, csv_text, write_file
+from isingbench.reports.files import csv_text
+from isingbench.reports.layout import PAGE, VERDICT, VERDICT_FILES
+from isingbench.reports.ledger import Ledger
 from isingbench.reports.summaries import aligned
 
-_RECORD = "verdict.json"
 _FIGURES = ("first", "second", "difference")
-FILES = (PAGE, _RECORD, "edges.csv", "prevalence.csv", *(f"network-{name}.pdf" for name in _FIGURES))
 _REPORTED = ("method", "statistic", "pvalue", "pvalue_error", "resamples", "level", "null", "n", "adjustment", "notes")
 _MOST_PRINTED, _MOST_ON_PAGE = 25, 2000
 
@@ -34,12 +34,17 @@ class Verdict:
         return edges
 
     @property
+    def cautions(self) -> list[str]:
+        return list(self.result.notes[: self.result.data.cautions])
+
+    @property
     def sentence(self) -> str:
         first, second = self.groups
-        what = "The distribution" if "same distribution" in self.result.null else "The network"
         if self.result.pvalue <= self.result.level:
+            # A permutation test may reject for prevalences alone. But a statistic of the network may also miss them.
+            what = "The distribution" if "same distribution" in self.result.null else "The network"
             return f"{what} differs between {first} and {second} (p = {self.result.pvalue:.2g})."
-        return f"No evidence that {what.lower()} differs between {first} and {second} (p = {self.result.pvalue:.2g})."
+        return f"No evidence that the network differs between {first} and {second} (p = {self.result.pvalue:.2g})."
 
     @property
     def details(self) -> list[str]:
@@ -83,7 +88,7 @@ class Verdict:
     def as_text(self) -> str:
         count = int(self.edges["selected"].sum())
         shown = self.edges.head(min(count, _MOST_PRINTED) or 3)
-        lines = [self.sentence, *self.details, "", self.about_edges]
+        lines = [*self.cautions, self.sentence, *self.details, "", self.about_edges]
         if len(shown):
             names = [f"{row['source']} – {row['target']}" for _, row in shown.iterrows()]
             lines.append(_table("edge" if count else "largest (none selected)", names, shown))
@@ -93,7 +98,7 @@ class Verdict:
         if "selected" in self.prevalence and len(moved := self.prevalence[self.prevalence["selected"]]):
             shares = [f"{row['item']}: {row['first']:.0%} to {row['second']:.0%}" for _, row in moved.iterrows()]
             lines.append(_table("item", shares[:_MOST_PRINTED], moved.head(_MOST_PRINTED)))
-        return "\n".join([*lines, "", *self.result.notes])
+        return "\n".join([*lines, "", *self.result.notes[len(self.cautions) :]])
 
 
 def _table(heading: str, names: list[str], rows: pd.DataFrame) -> str:
@@ -107,10 +112,6 @@ def _table(heading: str, names: list[str], rows: pd.DataFrame) -> str:
     return textwrap.indent(aligned(pd.DataFrame(columns)), "  ")
 
 
-def is_verdict_folder(folder: Path) -> bool:
-    return (folder / _RECORD).exists()
-
-
 def write_verdict(verdict: Verdict, networks: Sequence[Any], folder: Path) -> Path:
     """The page, its figures and its tables. `networks` are the two (p, p) matrices of weights."""
     from isingbench.reports.pages.html import render
@@ -121,11 +122,10 @@ def write_verdict(verdict: Verdict, networks: Sequence[Any], folder: Path) -> Pa
     )
     page = render("verdict.html", verdict=verdict, pictures=pictures, edges=verdict.edges.head(_MOST_ON_PAGE))
     files: dict[str, str | bytes] = {
-        _RECORD: verdict.as_json(),
+        VERDICT: verdict.as_json(),
         "edges.csv": csv_text(verdict.edges),
         "prevalence.csv": csv_text(verdict.prevalence),
     }
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in {**files, **{f"network-{k}.pdf": v.pdf for k, v in pictures.items()}, PAGE: page}.items():
-        write_file(folder / name, content)
+    files |= {f"network-{name}.pdf": picture.pdf for name, picture in pictures.items()}
+    Ledger(folder, "verdict").replace(VERDICT_FILES, files | {PAGE: page})
     return folder / PAGE
