@@ -2,7 +2,7 @@
 
 from isingbench.datasets._support.errors import InputError
 from isingbench.datasets.contract import Family, change, dataset
-from isingbench.datasets.data import Data
+from isingbench.datasets.data import Covariate, Data
 from isingbench.datasets.instance import Instance
 from isingbench.datasets.model import IsingModel
 from isingbench.datasets.registry import CHANGES, DATASETS
@@ -14,6 +14,7 @@ __all__ = [
     "CHANGES",
     "DATASETS",
     "Batch",
+    "Covariate",
     "Data",
     "Family",
     "InputError",

@@ -1,10 +1,12 @@
 """What methods are applied to: groups of packed rows, from a user's file or from simulated trials."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
-from isingbench.datasets._support.arrays import Integers
+from isingbench.datasets._support.arrays import Flags, Floats, Integers
 from isingbench.datasets._support.errors import InputError
 from isingbench.datasets.samples import Batch, Samples
 
@@ -16,6 +18,24 @@ def check_subjects(subjects: object, rows: int | None = None) -> None:
             return
         raise InputError(f"subjects must be codes from 0 to at most {len(subjects) - 1}.")
     raise InputError("subjects must be an array of whole numbers from 0, one for each row.")
+
+
+@dataclass(frozen=True, eq=False)
+class Covariate:
+    """Something besides the group that may move how often the items occur.
+
+    Attributes
+    ----------
+    name : str
+    kind : {"numeric", "categorical", "total"}
+        A total is the number of items present in the row, on which a group may have been selected.
+    values : ndarray
+        For each row, group after group: its number, or its category's code.
+    """
+
+    name: str
+    kind: Literal["numeric", "categorical", "total"]
+    values: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +56,9 @@ class Data:
         How values were read, and what was set aside.
     cautions : int
         How many of the first notes are guesses, which must be read before the answer.
+    gaps : ndarray or None
+        (rows, p), group after group: whether each cell is missing. There `groups` holds the group's commoner value.
+    covariates : tuple of Covariate
     """
 
     groups: tuple[Batch, ...]
@@ -44,6 +67,8 @@ class Data:
     subjects: Integers | None = None
     notes: tuple[str, ...] = ()
     cautions: int = 0
+    gaps: Flags | None = None
+    covariates: tuple[Covariate, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.groups or not all(isinstance(group, Batch) for group in self.groups):
@@ -54,6 +79,12 @@ class Data:
             raise InputError(f"names must hold {self.p} names, one an item.")
         if self.subjects is not None:
             check_subjects(self.subjects, sum(self.n))
+        if self.gaps is not None and (self.gaps.shape != (sum(self.n), self.p) or self.gaps.dtype.kind != "b"):
+            raise InputError("gaps must hold true or false for each cell.")
+        if any(
+            np.shape(each.values) != (sum(self.n),) or not np.isfinite(each.values).all() for each in self.covariates
+        ):
+            raise InputError("A covariate must have a number for each row.")
 
     @classmethod
     def of(cls, samples: dict[str, Samples], subjects: Integers | None = None, notes: tuple[str, ...] = ()) -> "Data":
@@ -83,6 +114,23 @@ class Data:
     def variables(self) -> list[str]:
         """The items' names, or else their numbers."""
         return list(self.names or map(str, range(self.p)))
+
+    @property
+    def group_of_row(self) -> Integers:
+        return np.repeat(np.arange(len(self.groups)), self.n)
+
+    def regrouped(self, sides: Mapping[str, Sequence[int]]) -> "Data":
+        """A single trial's data as new groups, each of which joins some of the old ones."""
+        starts, samples = np.cumsum([0, *self.n]), self.samples
+        rows = np.concatenate([np.arange(starts[at], starts[at + 1]) for side in sides.values() for at in side])
+        return replace(
+            self,
+            groups=tuple(Samples.joined([samples[at] for at in side]).batch() for side in sides.values()),
+            labels=tuple(sides),
+            subjects=None if self.subjects is None else np.unique(self.subjects[rows], return_inverse=True)[1],
+            gaps=self.gaps[rows] if self.gaps is not None and self.gaps[rows].any() else None,
+            covariates=tuple(replace(each, values=each.values[rows]) for each in self.covariates),
+        )
 
     def trial(self, at: int) -> "Data":
         return replace(self, groups=tuple(group[at].batch() for group in self.groups))

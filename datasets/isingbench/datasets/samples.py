@@ -1,6 +1,7 @@
 """Binary rows, packed 64 to a word, and the counts that methods need from them."""
 
 import operator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -41,6 +42,11 @@ class Samples:
         words = np.zeros((-(-n // 64), p), np.uint64)
         seen = _pack(np.ascontiguousarray(values), words)
         return cls(words, n, names), seen
+
+    @classmethod
+    def joined(cls, parts: "Sequence[Samples]") -> "Samples":
+        """The rows of all, one part after another."""
+        return parts[0] if len(parts) == 1 else cls.pack(np.hstack([x.by_node() for x in parts]).T, parts[0].names)[0]
 
     @property
     def p(self) -> int:

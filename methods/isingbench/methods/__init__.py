@@ -2,6 +2,7 @@
 
 from isingbench.methods.api import compare, goodness_of_fit, learn_structure
 from isingbench.methods.calibration.resampling import Resampling
+from isingbench.methods.comparisons import Comparisons
 from isingbench.methods.contract import (
     Method,
     NoAnswer,
@@ -20,6 +21,7 @@ from isingbench.methods.result import Result
 
 __all__ = [
     "METHODS",
+    "Comparisons",
     "EdgeSets",
     "Evidence",
     "Findings",

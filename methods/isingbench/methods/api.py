@@ -1,5 +1,6 @@
 """Applying one method to one set of data."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,9 @@ from isingbench.datasets._support.errors import InputError, flag
 from isingbench.datasets._support.seeds import Seed, stream_key
 from isingbench.datasets.data import Data
 from isingbench.datasets.model import IsingModel
-from isingbench.datasets.reading.in_memory import aligned, as_data, as_samples
+from isingbench.datasets.reading.in_memory import aligned, as_samples
+from isingbench.datasets.reading.request import READING_SETTINGS, Request, labelled
+from isingbench.methods.analysis import Analysis
 from isingbench.methods.assessment import Calibration, assess, null_draws
 from isingbench.methods.calibration.resampling import resamples_for
 from isingbench.methods.contract import Method, NotApplicable
@@ -20,23 +23,23 @@ from isingbench.methods.result import Result
 
 def compare(
     first: Any,
-    second: Any,
+    second: Any = None,
     method: str | Method = "pooled_score",
     *,
     rng: Seed = None,
     resamples: int | None = None,
     level: float = 0.05,
-    fdr: float | None = None,
     paired: str | bool | None = None,
     permute: bool = False,
     **options: Any,
-) -> Result:
-    """Test whether two groups of binary rows have the same network, and say which edges differ.
+) -> Any:
+    """Test whether groups of binary rows have the same network, and say which edges differ.
 
     Parameters
     ----------
-    first, second : Samples, array_like or DataFrame
-        Rows coded ±1, 0/1 or boolean. The columns of DataFrames are matched by name.
+    first, second : Samples, array_like, DataFrame or path
+        Two groups. The columns of DataFrames and files are matched by name. Without `second`, `first` is one table
+        with a column `by`, or a dict from each group's label to its rows.
     method : str or Method
         Any method that takes two samples or learns a graph.
     rng : int or numpy.random.Generator, optional
@@ -44,18 +47,46 @@ def compare(
         By default 999, or as many more as the level needs.
     level : float
         That of the test. The named edges and the intervals hold it over all pairs at once.
-    fdr : float, optional
-        Name edges at this false discovery rate instead, which finds more of them.
     paired : str or bool, optional
         The name of the subjects' column, or True if the groups' rows pair up in order.
     permute : bool
         Take the p-value from permutation even where the method has its own.
     **options
-        The method's options.
+        The method's options, and those below. A plugin that has an option of the same name gets it instead.
+
+    Other Parameters
+    ----------------
+    by : str
+        The column that names each row's group.
+    groups : list of str
+        Which groups of `by` to compare, in order. By default all.
+    fdr : float
+        Name edges at this false discovery rate instead, which finds more of them.
+    edges : list of pairs of items
+        Test these edges alone, which were named before the data were seen.
+    adjust : list of str
+        Columns of covariates, numeric or categorical.
+    adjust_total : bool
+        Allow for groups that were selected on their total score.
+    missing : {"use", "drop"}
+        Whether incomplete rows are used, as by default, or left out.
+    cut : float or list of float
+        A rating or a count of this much or more is present. Several cuts are each tested.
+    na : list
+        Further values that mark a missing answer.
+    blank : {"missing", "absent"}
+        What an empty cell means.
+    columns, exclude : list of str
+        The items to use, or to leave out: names, patterns such as "q*", or ranges such as "A1:A5".
+    transpose : bool
+        Each row of the tables is an item, and each column a sample.
+    sheet, encoding : str
+        Of a workbook with several sheets, and of a text file in an unusual encoding.
 
     Returns
     -------
-    Result
+    Result or Comparisons
+        `Comparisons` for more than two groups, or more than one cut.
 
     Examples
     --------
@@ -63,36 +94,48 @@ def compare(
     >>> compare(before.sample(200, rng=1), after.sample(200, rng=2), rng=0).pvalue
     0.001
     """
-    chosen, fdr = with_fdr(find_method(method, **options), fdr)
-    calibration = Calibration(
-        resamples_for(level, resamples), level, "always" if flag("permute", permute) else "if needed", fdr
-    )
     if not isinstance(paired, str | bool | np.bool_ | None):
         raise InputError(
-            "paired must be the name of the subjects' column, or True for rows that pair up in order, not a "
-            f"{type(paired).__name__}."
+            "paired must be the name of the subjects' column, or True for rows that pair up in order, "
+            f"not a {type(paired).__name__}."
         )
-    data = as_data({"first": first, "second": second}, paired=paired if isinstance(paired, str) else None)
+    found = find_method(method)
+    ours = {
+        key: options.pop(key)
+        for key in (*READING_SETTINGS, "fdr", "edges")
+        if key in options and key not in found.signature.named
+    }
+    chosen = found.using(**options) if options else found
+    analysis = Analysis(
+        chosen,
+        stream_key(rng),
+        level,
+        resamples,
+        flag("permute", permute),
+        ours.pop("fdr", None),
+        ours.pop("edges", None),
+    )
+    request = Request(**ours, paired=paired if isinstance(paired, str) else None)
+    sources = _sources(first, second, request.by)
+    cuts = (request if analysis.uses_gaps else replace(request, missing="drop")).read(sources)
     if not isinstance(paired, str) and paired:
-        if not len(first) == len(second) == data.n[0] == data.n[1]:
-            raise InputError("Pairing rows in order needs groups of equal size with no missing values.")
-        note = f"Paired in order: {len(first)} subjects are in both groups."
-        data = replace(data, subjects=np.tile(np.arange(len(first)), 2), notes=(*data.notes, note))
-    return compare_groups(data, chosen, rng, calibration)
+        cuts = {cut: _paired_in_order(data) for cut, data in cuts.items()}
+    return analysis.of_cuts(cuts)
 
 
-def with_fdr(method: Method, fdr: float | None) -> tuple[Method, float | None]:
-    """A plugin that has an option of this name gets the rate itself."""
-    return (method.using(fdr=fdr), None) if fdr is not None and "fdr" in method.signature.named else (method, fdr)
+def _sources(first: Any, second: Any, by: str | None) -> dict[str, Any]:
+    if second is None and isinstance(first, Mapping) and by is None and len(first) > 1:
+        return {str(label): rows for label, rows in first.items()}
+    if (second is None) == (by is None) or isinstance(first, Mapping):
+        raise InputError("Give two groups, or one table and its column by, or a dict of two or more groups.")
+    return labelled([first] if second is None else [first, second])
 
 
-def compare_groups(data: Data, method: Method, rng: Seed, calibration: Calibration) -> Result:
-    if method.takes == "model":
-        raise NotApplicable(
-            f"{method.name} tests one sample against a known model: use goodness_of_fit, or --reference."
-        )
-    findings = assess(method, None, data, [stream_key(rng)], calibration)
-    return Result(method.name, findings.trial(0), data, calibration.level)
+def _paired_in_order(data: Data) -> Data:
+    if len(set(data.n)) > 1 or any(note.startswith("Left out") for note in data.notes):
+        raise InputError("Pairing rows in order needs groups of equal size, with no row left out. Name an id column.")
+    note = f"Paired in order: {data.n[0]} subjects are in every group."
+    return replace(data, subjects=np.tile(np.arange(data.n[0]), len(data.n)), notes=(*data.notes, note))
 
 
 def goodness_of_fit(

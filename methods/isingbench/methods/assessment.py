@@ -36,6 +36,7 @@ class Calibration:
     # When the harness gives the p-value: by simulating from the model if there is one, or else by permuting rows.
     by_harness: Literal["never", "if needed", "always"] = "if needed"
     fdr: float | None = None
+    comparisons: int = 1  # that share the user's level, of which `level` is one's share
 
 
 def assess(
@@ -71,12 +72,22 @@ def _assessed(
         for label, n in zip(data.labels, data.n, strict=True):
             if n < 2:
                 raise NoAnswer(f"The group {label} has one row. A comparison needs at least two in each.")
+    if (data.covariates or data.gaps is not None) and (not method.adjusts or calibration.by_harness == "always"):
+        who = "A permutation test" if method.adjusts else method.name
+        raise NotApplicable(f"{who} cannot adjust for covariates or use incomplete rows. pooled_score's own test can.")
     resampling = Resampling(
-        np.random.default_rng(seed), calibration.resamples, calibration.level, data.subjects, calibration.fdr
+        np.random.default_rng(seed),
+        calibration.resamples,
+        calibration.level,
+        data.subjects,
+        calibration.fdr,
+        data.gaps,
+        data.covariates,
+        calibration.comparisons,
     )
     seeds = [stream_key(resampling.rng)]
     findings = detect(method, model, data, seeds, resampling).trial(0)
-    if findings.resamples:
+    if findings.resamples and not (method.adjusts and calibration.comparisons > 1):
         refuse_unreachable(calibration.level, calibration.resamples)
     ignores_pairs = data.subjects is not None and not findings.paired
     if calibration.fdr and findings.fdr != calibration.fdr:

@@ -63,10 +63,12 @@ class Method:
     setup: Callable[..., Any] | None = None
     inference: Callable[..., Findings] | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
+    adjusts: bool = False
 
     def __post_init__(self) -> None:
         flag("batched", self.batched)
         flag("packed", self.packed)
+        flag("adjusts", self.adjusts)
         for name in ("function", "cutoff", "setup", "inference"):
             if not callable(given := getattr(self, name)) and (given is not None or name == "function"):
                 raise InputError(f"A method's {name} must be a function, not {given!r}.")
@@ -177,6 +179,8 @@ _DOCUMENTATION = """Mark a function that takes {takes} and returns {returns}, or
         The function takes each sample as a `Batch` of trials, and returns `Findings` for all of them.
     packed : bool
         The function takes each sample as `Samples`.
+    adjusts : bool
+        The function heeds `gaps`, `covariates` and `comparisons` in its `Resampling`.
     cutoff : callable
         `cutoff(question, **options)` is the score above which the published rule rejects.
     setup : callable

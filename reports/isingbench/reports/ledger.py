@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 from uuid import uuid4
 
-from isingbench.reports.layout import DRAWN, MANIFEST, RESULT_FILES, SAVED_TRIALS, STORE, VERDICT, VERDICT_FILES
+from isingbench.reports.layout import DRAWN, FIRST_VERDICT_FILES, MANIFEST, RESULT_FILES, SAVED_TRIALS, STORE, VERDICT
 
 OWN_FOLDER = ".isingbench"
 
@@ -125,7 +125,7 @@ def _recognised(folder: Path) -> Iterator[Entry]:
     if drawn := read_record(folder / DRAWN, files=list):
         names |= dict.fromkeys([DRAWN, *map(str, drawn["files"])], "study page")
     if read_record(folder / VERDICT, verdict=str, pvalue=float, prevalence=list):
-        names |= dict.fromkeys(VERDICT_FILES, "verdict")
+        names |= dict.fromkeys(FIRST_VERDICT_FILES, "verdict")
     return ((name, writer, digest) for name, writer in names.items() if (digest := _digest(folder / name)))
 
 

@@ -21,7 +21,13 @@ _json = click.option("--json", "as_json", is_flag=True, help="Print one JSON obj
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=_FILE)
 @_by
-@click.option("--groups", nargs=2, metavar="FIRST SECOND", help="Which two groups of --by to compare.")
+@click.option("--groups", nargs=2, metavar="FIRST SECOND", help="Which two groups of --by to compare.  [default: all]")
+@click.option("--group", multiple=True, metavar="LABEL", help="One group of --by to compare. Repeat it for each.")
+@click.option("--adjust", multiple=True, metavar="A,B,C", help="Covariates to allow for, numeric or categorical.")
+@click.option("--adjust-total", is_flag=True, help="Allow for groups that were selected on their total score.")
+@click.option(
+    "--edge", nargs=2, multiple=True, metavar="ITEM ITEM", help="Test only edges named in advance. May be repeated."
+)
 @click.option("--paired", metavar="ID", help="The column that names each row's subject, for repeated measures.")
 @click.option("--reference", type=_FILE, help="An edge list or matrix to test one file against.")
 @click.option("--coding", type=click.Choice(["pm1", "01"]), help="Whether its weights multiply ±1 or 0/1.")
@@ -30,7 +36,15 @@ _json = click.option("--json", "as_json", is_flag=True, help="Print one JSON obj
 @_exclude
 @click.option("--na", multiple=True, metavar="CODE", help="A value that marks a missing answer. May be repeated.")
 @click.option("--blank", type=click.Choice(["missing", "absent"]), help="What an empty cell means.  [default: missing]")
-@click.option("--cut", type=float, metavar="K", help="Count a rating or a count of K or more as present.")
+@click.option(
+    "--missing", type=click.Choice(["use", "drop"]), default="use", show_default=True, help="Of incomplete rows."
+)
+@click.option(
+    "--cut",
+    multiple=True,
+    metavar="K",
+    help="Count a rating of K or more as present. Several, as 3,4,5, are each tested.",
+)
 @click.option("--transpose", is_flag=True, help="Each line of the file is an item, and each column a sample.")
 @click.option("--sheet", help="The sheet to read, in a workbook with several.")
 @click.option("--encoding", help="Of a text file that is not in UTF-8, UTF-16 or Windows-1252.")
@@ -47,49 +61,49 @@ def test(files: tuple[Path, ...], **given: Any) -> None:
     """Did the network change, and where?
 
     \b
-    isingbench test A B
+    isingbench test A B [C ...]
     isingbench test FILE --by COLUMN
     isingbench test FILE --reference EDGES --coding pm1
     """
     by, reference, out = given["by"], given["reference"], given["out"]
-    if len(files) + bool(by) + bool(reference) != 2:
-        raise click.UsageError("Give two files, or one file with either --by COLUMN or --reference EDGES.")
-    for option, needed in {"groups": "by", "coding": "reference", "weight": "reference"}.items():
-        if given[option] is not None and not given[needed]:
+    if (len(files) > 1) + bool(by) + bool(reference) != 1:
+        raise click.UsageError("Give two files or more, or one file with either --by COLUMN or --reference EDGES.")
+    for option, needed in {"groups": "by", "group": "by", "coding": "reference", "weight": "reference"}.items():
+        if given[option] not in (None, ()) and not given[needed]:
             raise click.UsageError(f"--{option} goes with --{needed}.")
-    if reference and given["paired"]:
-        raise click.UsageError("--paired needs two groups. A reference is tested on independent rows.")
+    given["cut"] = [click.FLOAT.convert(cut, None, None) for cuts in given["cut"] for cut in cuts.split(",")]
+    given["groups"] = [*(given["groups"] or ()), *given["group"]]
+    for option in ("paired", "adjust", "adjust_total", "edge") if reference else ():
+        if given[option]:
+            raise click.UsageError(f"--{option.replace('_', '-')} needs two groups, and not a reference.")
+    if reference and len(given["cut"]) > 1:
+        raise click.UsageError("A reference is of one cut.")
 
-    from isingbench.bench.own_data.analysis import Analysis, refuse_overwriting
-    from isingbench.datasets.reading.files import read_table
-    from isingbench.datasets.reading.groups import read_groups
-    from isingbench.datasets.reading.items import Coding
-    from isingbench.datasets.reading.networks import read_network
-    from isingbench.methods.api import with_fdr
-    from isingbench.methods.assessment import Calibration
-    from isingbench.methods.calibration.resampling import resamples_for
+    import numpy as np
+
+    from isingbench.bench.own_data import verdicts
+    from isingbench.datasets.reading.request import READING_SETTINGS, Request
+    from isingbench.methods.analysis import Analysis
+    from isingbench.methods.calibration.resampling import Resampling, resamples_for
     from isingbench.methods.registry import find_method
 
-    name = given["method"] or ("mixture" if reference else "pooled_score")
-    method, fdr = with_fdr(find_method(name, **parse_settings(given["options"])), given["fdr"])
-    resamples = resamples_for(given["level"], given["resamples"])
+    name, options = given["method"] or ("mixture" if reference else "pooled_score"), parse_settings(given["options"])
+    method, fdr, seed, level = find_method(name, **options), given["fdr"], given["seed"], given["level"]
+    if fdr and "fdr" in method.signature.named:  # as in `compare`
+        method, fdr = method.using(fdr=fdr), None
     if out:
-        refuse_overwriting(out, [*files, *filter(None, [reference])])
-    tables = [
-        read_table(path, given["sheet"], given["encoding"], given["blank"] == "absent" and not by) for path in files
-    ]
-    tables = [table.transposed() for table in tables] if given["transpose"] else tables
-    coding = Coding(given["na"], given["blank"], given["cut"])
-    data = read_groups(tables, by, given["groups"] or (), given["paired"], given["columns"], given["exclude"], coding)
-    network = reference and read_network(
-        read_table(reference, None, given["encoding"]), data.variables, given["coding"], given["weight"]
-    )
-    analysis = Analysis(data, network)
-    calibration = Calibration(resamples, given["level"], "always" if given["permute"] else "if needed", fdr)
-    verdict = analysis.verdict(method, given["seed"], calibration)
+        verdicts.refuse_overwriting(out, [*files, *filter(None, [reference])])
+    request = Request(**{name: given[name] for name in READING_SETTINGS})
+    if reference:
+        resampling = Resampling(np.random.default_rng(seed), resamples_for(level, given["resamples"]), level, fdr=fdr)
+        scale = given["coding"], given["weight"]
+        verdict = verdicts.reference_verdict(files[0], request, reference, scale, method, resampling, seed)
+    else:
+        analysis = Analysis(method, seed, level, given["resamples"], given["permute"], fdr, given["edge"] or None)
+        verdict = verdicts.groups_verdict(files, request, analysis)
     click.echo(verdict.as_json() if given["as_json"] else verdict.as_text())
     if out:
-        click.echo(f"The page is {analysis.write(verdict, out)}", err=given["as_json"])
+        click.echo(f"The page is {verdicts.write(verdict, out)}", err=given["as_json"])
 
 
 @click.command(context_settings={"ignore_unknown_options": True})

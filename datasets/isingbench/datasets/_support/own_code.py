@@ -11,7 +11,7 @@ _IMPORT = re.compile(rb"^ *from (isingbench[\w.]*) import (\([^)]*|.*)", re.MULT
 # These build a trial's inputs or show its outcome. A result's key holds the inputs, so it needs none of them.
 _NO_PART_IN_A_TRIAL = re.compile(
     r"isingbench\.(reports|datasets\.(reading|families|changes|scenario|registry|_support\.(plugins|user_code))"
-    r"|methods\.(api|result|checks|registry)|bench\.(engine\.(shipping|sandbox)|manifest))\b"
+    r"|methods\.(api|analysis|comparisons|description|result|checks|registry)|bench\.(engine\.(shipping|sandbox)|manifest))\b"
 )
 
 

@@ -21,9 +21,13 @@ _CHUNK = 2**22
 
 
 def read_table(
-    path: str | Path, sheet: str | None = None, encoding: str | None = None, blank_rows: bool = False
+    path: str | Path,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    blank_rows: bool = False,
+    transpose: bool = False,
 ) -> Table:
-    """Read a file of any supported kind, which its suffix tells. `blank_rows` keeps rows whose every cell is empty."""
+    """Read a file of any supported kind, which its suffix tells. `find_table` describes the last two settings."""
     path = Path(path)
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
@@ -31,7 +35,7 @@ def read_table(
     suffix = path.suffix.lower()
     try:
         if suffix in (".xlsx", ".xlsm"):
-            return find_table(sheet_rows(path, sheet), path.name, blank_rows)
+            return find_table(sheet_rows(path, sheet), path.name, blank_rows, transpose)
         if sheet is not None:
             raise InputError(f"{path} is not a workbook, so --sheet does not apply.")
         if suffix in READERS:
@@ -42,7 +46,7 @@ def read_table(
             array = np.load(path, mmap_mode="r", allow_pickle=False)
             refuse_too_large(path.name, len(array), array[:1].size)
             return Table.of(np.array(array), path.name)
-        return find_table(_text_rows(path, encoding), path.name, blank_rows)
+        return find_table(_text_rows(path, encoding), path.name, blank_rows, transpose)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # each reader has its own errors for a damaged file
@@ -89,7 +93,7 @@ def _text_rows(path: Path, encoding: str | None) -> list[Row]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     rows: list[Row] = []
     try:
-        rows.extend((reader.line_num, list(map(sys.intern, cells))) for cells in reader)
+        rows.extend((reader.line_num, tuple(map(sys.intern, cells))) for cells in reader)
     except csv.Error as error:
         raise InputError(
             f"{path.name}, line {rows[-1][0] + 1 if rows else 1}: a quotation mark is out of place ({error})."

@@ -16,10 +16,11 @@ _PREAMBLE = 50  # rows in which to look for the header
 _EXTRA_HEADERS = 3  # a survey export may follow the names with the questions' text, their ids, and more
 
 
-def find_table(rows: list[Row], source: str, blank_rows: bool = False) -> Table:
+def find_table(rows: list[Row], source: str, blank_rows: bool = False, transpose: bool = False) -> Table:
     """The table in `rows`, without titles above it, notes below it, or empty columns.
 
     Empty rows go too, unless `blank_rows` says that a row of empty cells is one with nothing ticked.
+    `transpose` says that the caller will turn the table.
     """
     blank = [row for row in rows if not any(map(str.strip, row[1]))]
     rows = [row for row in rows if any(map(str.strip, row[1]))] if blank else rows
@@ -37,7 +38,7 @@ def find_table(rows: list[Row], source: str, blank_rows: bool = False) -> Table:
         header = [clean(cell) for cell in rows[start - 1][1]]
         repeats = {line for line, cells in body if cells == rows[start - 1][1]}
         body = [row for row in body if row[0] not in repeats]
-        extra = _extra_headers(body)
+        extra = 0 if transpose else _extra_headers(body)  # there, such a row names the samples' groups
         skipped += [*repeats, *(line for line, _ in body[:extra])]
         body = body[extra:]
         header = [""] * _lacks_row_names_header(header, body) + header
@@ -102,7 +103,8 @@ def _header_position(rows: list[Row]) -> int | None:
         is_data = (2 * usual > len(row) or holds_weights) and not numbered
         if (is_data and 2 * len(row) >= widest) or (leading and leading[-1] == widest):
             break
-        leading.append(0 if is_data else len(row))
+        lacks_corner = len(row) == widest - 1 > 1 and row[0][0] == 1  # above a column of row names
+        leading.append(0 if is_data else len(row) + lacks_corner)
     if not any(leading):
         return None
     return max(range(len(leading)), key=lambda at: (leading[at], at))

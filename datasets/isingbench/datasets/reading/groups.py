@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from isingbench.datasets._support.arrays import Flags, Integers
 from isingbench.datasets._support.errors import InputError
-from isingbench.datasets.data import Data
+from isingbench.datasets.data import Covariate, Data
 from isingbench.datasets.reading.cells import folded
 from isingbench.datasets.reading.columns import Column, listed
+from isingbench.datasets.reading.covariates import covariate_of, names_to_examine, offers
 from isingbench.datasets.reading.items import MISSING, Coding
 from isingbench.datasets.reading.labels import NO_GROUP, split, subjects_of
 from isingbench.datasets.reading.networks import looks_like_network
-from isingbench.datasets.reading.selecting import exclusion, expand, readings, select_items
+from isingbench.datasets.reading.selecting import all_names, exclusion, expand, readings, select_items
 from isingbench.datasets.reading.table import Table
 from isingbench.datasets.samples import Samples
 
@@ -27,17 +28,19 @@ def read_groups(
     columns: Sequence[str] = (),
     exclude: Sequence[str] = (),
     coding: Coding = Coding(),  # noqa: B008
+    adjust: Sequence[str] = (),
+    keep_gaps: bool = False,
 ) -> Data:
     """One group for each table, or the groups of one table that the column `by` names.
 
-    `pick` chooses and orders those groups; without it there must be two, and None takes the first.
-    `paired` names the subjects' column.
+    `pick` chooses and orders those groups, and None takes the first. `paired` names the subjects' column, and `adjust`
+    the covariates. Incomplete rows are left out, unless `keep_gaps`.
     """
     for table in tables:
         if looks_like_network(table):
             raise InputError(f"{table.source} looks like a network, not rows of data. --reference takes those.")
     try:
-        return _read(_named_alike(tables), by, pick, paired, columns, exclude, coding)
+        return _read(_named_alike(tables), by, pick, paired, columns, exclude, coding, adjust, keep_gaps)
     except InputError as error:
         for table in (table for table in tables if _looks_transposed(table, by)):
             raise InputError(
@@ -61,6 +64,8 @@ def _read(
     columns: Sequence[str],
     exclude: Sequence[str],
     coding: Coding,
+    adjust: Sequence[str],
+    keep_gaps: bool,
 ) -> Data:
     notes = [note for table in tables for note in table.notes]
     reserved = [table.column(name) for table in tables for name in (by, paired) if name is not None]
@@ -72,21 +77,84 @@ def _read(
         if (group == NO_GROUP).any():
             tables, group = [replace(tables[0], cells=tables[0].cells[group != NO_GROUP])], group[group != NO_GROUP]
 
-    items = select_items(tables, group, expand(columns, tables), [*reserved, *expand(exclude, tables)], coding, notes)
+    adjust = expand(adjust, tables)
+    if clash := {*adjust} & {*reserved}:
+        raise InputError(f"Column {min(clash)!r} names the groups or the subjects, so it cannot be adjusted for.")
+    wanted, left_out = expand(columns, tables), [*reserved, *adjust, *expand(exclude, tables)]
+    items = select_items(tables, group, wanted, left_out, coding, notes)
     coded = np.array([item.values.coded(item.present) for item in items]).T
     names = [item.values.column.name for item in items]
-    complete = _complete_rows(coded, group, labels, names)
-    if lost := int((~complete).sum()):
-        each = ", ".join(f"{(~complete[group == at]).sum()} from {label}" for at, label in enumerate(labels))
-        notes.append(f"Left out {lost} incomplete row{'s' * (lost > 1)}: {each}.")
-    rows = [np.flatnonzero(complete & (group == at)) for at in range(len(labels))]
-    notes += _constant_notes(coded, rows, labels, names)
+    covariates = [covariate_of(Column.read(name, tables), coding.na) for name in adjust]
+    usable = _usable_rows(coded, group, labels, names, covariates, keep_gaps, notes)
+    rows = {label: np.flatnonzero(usable & (group == at)) for at, label in enumerate(labels)}
+    rows = _filled_groups(rows, notes)
+    labels, order = list(rows), np.concatenate(list(rows.values()))
+    group = np.repeat(np.arange(len(rows)), [len(each) for each in rows.values()])
+    gaps, parts = coded[order] == MISSING, [_gaps_filled(coded[each]) for each in rows.values()]
+    if gaps.any():
+        notes.append(
+            f"Used {gaps.any(axis=1).sum()} incomplete rows, in which {gaps.sum()} cells are missing. --missing "
+            "drop leaves them out."
+        )
+    notes += _constant_notes(parts, labels, names, gaps, group)
 
-    kept_names = tuple(names) if tables[0].named or names != [*map(str, range(len(names)))] else None
-    groups, order = tuple(Samples.pack(coded[each])[0].batch() for each in rows), np.concatenate(rows)
-    subjects = None if paired is None else subjects_of(Column.read(paired, tables), order, group[order], labels, notes)
+    subjects = None if paired is None else subjects_of(Column.read(paired, tables), order, group, labels, notes)
     guesses, plain = readings(items)
-    return Data(groups, tuple(labels), kept_names, subjects, (*guesses, *plain, *notes), len(guesses))
+    used = {*names, *reserved, *adjust}
+    unused = names_to_examine([name for name in all_names(tables) if name not in used]) if len(labels) > 1 else []
+    notes += offers([Column.read(name, tables) for name in unused], order, group, paired is not None)
+    return Data(
+        tuple(Samples.pack(part)[0].batch() for part in parts),
+        tuple(labels),
+        tuple(names) if tables[0].named or names != [*map(str, range(len(names)))] else None,
+        subjects,
+        (*guesses, *plain, *notes),
+        len(guesses),
+        gaps if gaps.any() else None,
+        tuple(replace(each, values=each.values[order]) for each in covariates),
+    )
+
+
+def _usable_rows(
+    coded: NDArray[np.int8],
+    group: Integers,
+    labels: list[str],
+    names: list[str],
+    covariates: list[Covariate],
+    keep_gaps: bool,
+    notes: list[str],
+) -> Flags:
+    if keep_gaps:
+        tests = {"row(s) with no answer": (coded != MISSING).any(axis=1)}
+    else:
+        complete = _complete_rows(coded, group, labels, names)
+        tests = {f"incomplete row{'s' * ((~complete).sum() > 1).item()}": complete}
+    tests |= {f"row(s) with no value in {each.name}": np.isfinite(each.values) for each in covariates}
+    usable = np.ones(len(group), bool)
+    for what, passed in tests.items():
+        if (lost := np.bincount(group[usable & ~passed], minlength=len(labels))).any():
+            notes.append(
+                f"Left out {lost.sum()} {what}: "
+                f"{listed([f'{count} from {label}' for count, label in zip(lost, labels, strict=True) if count])}."
+            )
+        usable &= passed
+    return usable
+
+
+def _filled_groups(rows: dict[str, Integers], notes: list[str]) -> dict[str, Integers]:
+    """Of several waves, one may have skipped every item."""
+    filled = {label: own for label, own in rows.items() if len(own)}
+    if empty := [label for label in rows if label not in filled]:
+        if len(filled) < 2:
+            raise InputError(f"The group {empty[0]} has no row that can be used. {' '.join(notes[-2:])}")
+        notes.append(f"Left out the group(s) {listed(empty)}, in which no row can be used.")
+    return filled
+
+
+def _gaps_filled(coded: NDArray[np.int8]) -> NDArray[np.int8]:
+    """With each item's commoner value, so that an item whose answers are all alike stays constant."""
+    commoner = (coded == 1).sum(axis=0) > (coded == 0).sum(axis=0)
+    return np.where(coded == MISSING, commoner, coded).astype(np.int8)
 
 
 def _named_alike(tables: Sequence[Table]) -> list[Table]:
@@ -133,8 +201,10 @@ def _complete_rows(coded: NDArray[np.int8], group: Integers, labels: list[str], 
     )
 
 
-def _constant_notes(coded: NDArray[np.int8], rows: list[Integers], labels: list[str], names: list[str]) -> list[str]:
-    constant = np.array([np.ptp(coded[each], axis=0) == 0 for each in rows])
+def _constant_notes(
+    parts: list[NDArray[np.int8]], labels: list[str], names: list[str], gaps: Flags, group: Integers
+) -> list[str]:
+    constant = np.array([(np.ptp(part, axis=0) == 0) & ~gaps[group == at].all(axis=0) for at, part in enumerate(parts)])
     everywhere = constant.all(axis=0)
     places = [
         ("", everywhere),

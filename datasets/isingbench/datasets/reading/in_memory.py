@@ -1,5 +1,6 @@
 """Turning the data that callers hold into packed samples."""
 
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -12,21 +13,34 @@ from isingbench.datasets.samples import SAW_MINUS_ONE, SAW_OTHER, SAW_ZERO, Samp
 
 def as_data(data: dict[str, Any], **selection: Any) -> Data:
     """Labelled `Samples`, arrays or DataFrames as groups. `selection` goes to `read_groups`."""
-    if not any(hasattr(each, "columns") for each in data.values()) and all(each is None for each in selection.values()):
+    if all(map(is_plain, data.values())) and not selection:
         groups = {label: as_samples(each, label) for label, each in data.items()}
         first = next(iter(groups.values()))
         return Data.of({label: aligned(x, first.p, first.names) for label, x in groups.items()})
 
+    from isingbench.datasets.reading.groups import read_groups
+
+    return read_groups([as_table(each, label) for label, each in data.items()], **selection)
+
+
+def is_plain(data: Any) -> bool:
+    """Whether these are rows of numbers with no names to match and no cell missing."""
+    if isinstance(data, Samples):
+        return True
+    if isinstance(data, str | PathLike) or hasattr(data, "columns") or np.ma.is_masked(data):
+        return False
+    values = np.asarray(data)
+    return values.dtype.kind != "f" or not np.isnan(values).any()
+
+
+def as_table(data: Any, label: str) -> Any:
     import pandas as pd
 
-    from isingbench.datasets.reading.groups import read_groups
     from isingbench.datasets.reading.table import Table
 
-    tables = [
-        Table.of(pd.DataFrame(np.asarray(each), columns=each.names) if isinstance(each, Samples) else each, label)
-        for label, each in data.items()
-    ]
-    return read_groups(tables, **selection)
+    if isinstance(data, Samples):
+        data = pd.DataFrame(np.asarray(data), columns=data.names)
+    return data if isinstance(data, Table) else Table.of(data, label)
 
 
 def as_samples(data: Any, label: str = "x") -> Samples:

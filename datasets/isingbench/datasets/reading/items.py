@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +30,7 @@ class Coding:
     """What the user says about the values."""
 
     na: Sequence[str] = ()
-    blank: Literal["missing", "absent"] | None = None
+    blank: str | None = None  # "missing" or "absent"
     cut: float | None = None
 
 
@@ -177,7 +176,10 @@ class Neighbours:
         if len(others) == 1 and is_rare:
             return _stray(values, others[0][0])
         shown = listed(
-            [values.spelling(token) for token in (numbers if len(numbers) == len(values.counts) else values.counts)], 6
+            [f"{each:g}" for each in numbers]
+            if len(numbers) == len(values.counts)
+            else [*map(values.spelling, values.counts)],
+            6,
         )
         return Fault(
             values.column.name, f"has the values {shown}, and an item takes two", "--cut" if values.scale else ""

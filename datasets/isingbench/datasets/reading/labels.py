@@ -12,6 +12,8 @@ from isingbench.datasets.reading.columns import Column, listed
 from isingbench.datasets.reading.words import group_order
 
 NO_GROUP = -1
+MAX_GROUPS = 50
+_FEWEST_ROWS = 5
 
 
 def split(column: Column, pick: Sequence[str] | None, notes: list[str]) -> tuple[list[str], Integers]:
@@ -29,9 +31,15 @@ def split(column: Column, pick: Sequence[str] | None, notes: list[str]) -> tuple
     chosen = usual[:1] if pick is None else [_picked(label, groups, column.name, sizes) for label in pick] or usual
     if len(set(chosen)) < len(chosen):
         raise InputError("Pick different groups.")
-    if not chosen or (pick is not None and not pick and len(chosen) != 2):
-        advice = " Pick two with --groups FIRST SECOND." if len(chosen) > 2 else " Two are needed."
-        raise InputError(f"Column {column.name!r} names {len(chosen)} group(s): {sizes}.{advice}")
+    if not chosen or (pick is not None and not pick and len(chosen) < 2):
+        raise InputError(f"Column {column.name!r} names {len(chosen)} group(s): {sizes}. Two are needed.")
+    if len(chosen) > MAX_GROUPS:
+        raise InputError(f"Column {column.name!r} names {len(chosen)} groups, past the limit of {MAX_GROUPS}: {sizes}.")
+    if not pick and len(chosen) > 2 and min(counts[label] for label in chosen) < _FEWEST_ROWS:
+        raise InputError(
+            f"Column {column.name!r} names {len(chosen)} groups: {sizes}. One so small is usually a typing mistake. "
+            "Correct it, or choose with --groups FIRST SECOND, or with --group for each."
+        )
 
     group_of = np.full(len(column.texts), NO_GROUP)
     for at, label in enumerate(chosen):

@@ -17,6 +17,7 @@ from isingbench.methods.findings import Findings
 from isingbench.methods.solvers.columns import Columns
 from isingbench.methods.solvers.edge_changes import edge_changes
 from isingbench.methods.solvers.inverse_rows import inverse_rows
+from isingbench.methods.solvers.pooled_rows import PooledRows
 from isingbench.methods.solvers.refits import Refits
 
 MAX_NODES = 100
@@ -41,7 +42,7 @@ def sparklie(
     error = np.sqrt(np.einsum("ij,ij->i", terms, terms, dtype=float))
     if (lost := error < 1e-9).any():
         # No reweighting of the first group moves a pair that is fixed there, so the pair's own tables stand in.
-        tables, shape = edge_changes(columns.samples[0], columns.samples[1]), terms[lost].shape
+        tables, shape = edge_changes(PooledRows.of(columns.samples[0], columns.samples[1])), terms[lost].shape
         change[lost], error[lost] = tables.change[lost], tables.error[lost]
         terms[lost] = rng.standard_normal(shape) * error[lost, None] / math.sqrt(shape[1])
     terms /= error[:, None]

@@ -1,20 +1,19 @@
 """Comparing one group of data with a reference network, whatever its prevalences."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from isingbench.datasets._support.arrays import Floats
 from isingbench.datasets._support.errors import whole_number
 from isingbench.datasets.data import Data
 from isingbench.datasets.samples import Samples
-from isingbench.methods.calibration.edge_estimates import estimated_edges
-from isingbench.methods.calibration.edges import reconciled
+from isingbench.methods.calibration.edge_estimates import estimated_edges, with_edges
 from isingbench.methods.calibration.margins import same_margins, with_fitted_fields
 from isingbench.methods.calibration.resampling import Resampling, calibrated, refuse_unreachable
 from isingbench.methods.contract import Method
+from isingbench.methods.findings import Findings
 from isingbench.methods.reductions import detect, needs_first_sample
 from isingbench.methods.result import Result
+from isingbench.methods.solvers.pooled_rows import PooledRows
 
 SAME_AS_REFERENCE = (
     "the data follow an Ising model with the reference's couplings; how often each item occurs is left free"
@@ -38,6 +37,6 @@ def compare_with_reference(data: Data, couplings: Floats, method: Method, resamp
 
     resampled = np.array([score(rows) for rows in same_margins(model, x, resampling.resamples, rng)])
     stand_in = model.sample(max(x.n, min(_MOST_ROWS, max(_FEWEST_ROWS, 10 * x.n))), rng)
-    findings = replace(estimated_edges(stand_in, x, resampling), score=score(x))
-    findings = reconciled(calibrated(findings, resampled, SAME_AS_REFERENCE), resampling.level)
+    verdict = calibrated(Findings(score(x)), resampled, SAME_AS_REFERENCE)
+    findings = with_edges(verdict, estimated_edges(PooledRows.of(stand_in, x), resampling), resampling.level)
     return Result(method.name, findings, data, resampling.level)

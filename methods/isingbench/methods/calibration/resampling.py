@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from isingbench.datasets._support.arrays import Floats, Integers
+from isingbench.datasets._support.arrays import Flags, Floats, Integers
 from isingbench.datasets._support.errors import InputError, number, whole_number
-from isingbench.datasets.data import check_subjects
+from isingbench.datasets.data import Covariate, check_subjects
 from isingbench.methods.findings import Findings
 
 MAX_RESAMPLES = 1_000_000
 _LEAST_EXCEEDANCES = 20  # a p-value that rests on this many has a relative error below a quarter
+_FEWEST_FOR_A_TAIL = 150
 
 SAME_MODEL = "the rows come from the given model, with its weights and fields"
 SAME_COUPLINGS = "the two groups have the same couplings; how often each item occurs may differ"
@@ -67,6 +68,11 @@ class Resampling:
     fdr : float or None
         The false discovery rate at which to name edges. If the method leaves it aside, the harness applies it to the
         edges' p-values.
+    gaps, covariates
+        As in `Data`. Only a method marked `adjusts` ever meets any.
+    comparisons : int
+        How many comparisons share the user's level. Above 1, `level` is this one's share. A method marked `adjusts`
+        gets no more resamples for that, and must reach it with those that it has.
     """
 
     rng: np.random.Generator
@@ -74,6 +80,9 @@ class Resampling:
     level: float
     subjects: Integers | None = None
     fdr: float | None = None
+    gaps: Flags | None = None
+    covariates: tuple[Covariate, ...] = ()
+    comparisons: int = 1
 
     def __post_init__(self) -> None:
         whole_number("resamples", self.resamples, 1, MAX_RESAMPLES)
@@ -106,15 +115,31 @@ def until_settled(
     """A p-value, and the resamples that it took. `draw(count)` gives up to `most` resampled statistics at a time.
 
     It stops once so many have reached the statistic that the rest could not change the verdict (Besag and Clifford
-    1991). A p-value near or below the level still rests on all of them.
+    1991). A p-value near or below the level still rests on all of them. Only one of several comparisons, whose
+    share of the level may be out of the resamples' reach, gets a p-value from beyond the largest of them.
     """
     total = resampling.resamples
     enough = max(_LEAST_EXCEEDANCES, math.ceil(resampling.level * (total + 1)))
-    done, reached = 0, 0
+    done, reached, largest = 0, 0, np.empty(0)
     while done < total:
-        running = reached + np.cumsum(draw(min(total - done, most, max(2 * enough, done))) >= statistic)
+        drawn = draw(min(total - done, most, max(2 * enough, done)))
+        running = reached + np.cumsum(drawn >= statistic)
         if running[-1] >= enough:
             done += int(np.searchsorted(running, enough)) + 1
             return enough / done, done
         done, reached = done + len(running), int(running[-1])
+        largest = np.sort(np.append(largest, drawn))[-_LEAST_EXCEEDANCES - 1 :]
+        if resampling.comparisons > 1 and not reached and done >= min(total, _FEWEST_FOR_A_TAIL):
+            pvalue = _beyond(statistic, largest, done)
+            if done == total or pvalue < resampling.level / 100:
+                return pvalue, done
     return (1 + reached) / (1 + total), total
+
+
+def _beyond(statistic: float, largest: Floats, count: int) -> float:
+    """The p-value of a log likelihood ratio above all `count` resamples, whose tail falls at least as exp(−t).
+
+    Where the largest resamples show a longer tail than that, it is used, with room for its own error.
+    """
+    scale = max(1.0, 1.4 * float((largest[1:] - largest[0]).mean())) if len(largest) > 1 else math.inf
+    return max(1e-300, min(1 / (count + 1), len(largest) / count * math.exp(-(statistic - largest[0]) / scale)))

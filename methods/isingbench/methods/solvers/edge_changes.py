@@ -16,8 +16,10 @@ from isingbench.datasets._support.compiling import kernel
 from isingbench.datasets._support.pairs import all_pairs, upper
 from isingbench.datasets.samples import Samples
 from isingbench.methods.solvers.debiasing import fitted_network
+from isingbench.methods.solvers.pooled_rows import PooledRows
 from isingbench.methods.solvers.primitives import VECTOR_MATH
 from isingbench.methods.solvers.propensity import Propensity
+from isingbench.methods.solvers.sparse_mixture import overlap_of
 
 _SIGNS = np.array([1.0, -1.0, -1.0, 1.0])  # of x_i x_j in the cells ++, +−, −+ and −−
 _PILOT_ROUNDS = 2  # a strong change can hide a neighbour in the first round
@@ -38,11 +40,11 @@ class EdgeChanges:
     share: Floats
 
 
-def edge_changes(first: Samples, second: Samples, subjects: Integers | None = None) -> EdgeChanges:
-    tables = _Tables(first, second)
-    pairs, pilot, chosen = all_pairs(first.p), np.zeros(len(tables.couplings)), np.empty(0, np.int64)
-    propensity = Propensity(tables.spins, tables.in_second)
-    most = min(_MOST_TERMS, 1 + min(first.n, second.n) // _ROWS_PER_TERM)
+def edge_changes(rows: PooledRows) -> EdgeChanges:
+    """For the pairs of `rows`' own items, each of which must vary in both groups."""
+    tables, propensity = Tables(rows), rows.propensity()
+    pairs, pilot, chosen = all_pairs(len(rows.spins)), np.zeros(len(tables.couplings)), np.empty(0, np.int64)
+    most = min(_MOST_TERMS, 1 + min(rows.n_first, len(rows.in_second) - rows.n_first) // _ROWS_PER_TERM)
     bar = max(2.5, math.sqrt(2 * math.log(len(pairs))) + 0.5)  # rarely passed by chance; a pilot on noise adds noise
     for remaining in range(_PILOT_ROUNDS, -1, -1):
         sums, log_odds, variances = tables.log_odds_ratios(propensity)
@@ -53,30 +55,32 @@ def edge_changes(first: Samples, second: Samples, subjects: Integers | None = No
         clear = clear[np.argsort(-size[clear], kind="stable")[:most]]
         if not remaining or set(clear) == set(chosen):
             break
-        ends = tables.spins[pairs[chosen := clear]]
+        ends = rows.spins[pairs[chosen := clear]]
         ends -= ends.mean(axis=2, keepdims=True)
-        propensity = Propensity(tables.spins, tables.in_second, ends[:, 0] * ends[:, 1])
+        propensity = rows.propensity(ends[:, 0] * ends[:, 1])
         pilot[:] = 0
-        pilot[chosen] = propensity.coefficients[first.p : -1]
+        pilot[chosen] = propensity.term_coefficients
 
     variance = variances.sum(axis=0)
     share, common_error = variances[0] / variance, np.sqrt(variances.prod(axis=0) / variance)
     before = tables.couplings + log_odds[0] - (1 - tables.in_second.mean()) * pilot
-    if subjects is not None:
-        shared = tables.covariance_within(subjects, propensity, sums)
+    if rows.subjects is not None:
+        shared = tables.covariance_within(rows.subjects, propensity, sums)
         variance = np.maximum(variance + shared, _LEAST_PAIRED_SHARE * variance)
     return EdgeChanges(change, np.sqrt(variance), before + share * change, common_error, share)
 
 
-class _Tables:
+class Tables:
     """Each pair's two-by-two table in each group."""
 
-    def __init__(self, first: Samples, second: Samples) -> None:
-        pooled = Samples.pack(np.hstack([first.by_node(), second.by_node()]).T)[0]
-        weights, self.spins, expected = fitted_network(pooled, relaxed=True)
-        self.couplings, self.in_second = upper(weights), np.repeat([0.0, 1.0], [first.n, second.n])
-        self._split, pairs = first.n, all_pairs(first.p)
-        self._fit = self.spins, expected, pairs, np.tanh(self.couplings).astype(np.float32)
+    def __init__(self, rows: PooledRows) -> None:
+        pooled = Samples.pack((rows.spins.T > 0).view(np.int8))[0]
+        weights, spins, expected = fitted_network(pooled, relaxed=True)
+        if rows.gaps is not None:
+            spins[rows.gaps] = 0  # a row counts in a pair's table only if it has both answers
+        self.couplings, self.in_second = upper(weights), rows.in_second
+        self._split, pairs = rows.n_first, all_pairs(pooled.p)
+        self._fit = spins, expected, pairs, np.tanh(self.couplings).astype(np.float32)
         moments = pooled.moments()
         means, products = moments[-1, pairs], upper(moments[:-1, :-1])
         cells = [1 + a * means[:, 0] + b * means[:, 1] + a * b * products for a in (1, -1) for b in (1, -1)]
@@ -96,6 +100,18 @@ class _Tables:
         variances *= np.maximum(1, squares.sum(axis=0) / sums.prod(axis=0) / variances.sum(axis=0))
         return sums, np.log(sums) @ _SIGNS / 4, variances.sum(axis=2) / 16
 
+    def overlap(self) -> float:
+        """By what factor the correlations among one item's estimates inflate the variance of their summed z²."""
+        residuals = (self._fit[0] - self._fit[1]) * np.abs(self._fit[0])
+        return overlap_of((residuals @ residuals.T).astype(float))
+
+    def influence(self, pair: int, variances: Singles) -> Floats:
+        """What each row's residual adds to the pair's estimate, to first order. It does not look at the labels."""
+        (spins, expected, pairs, taus), weights = self._fit, np.empty(len(variances), np.float32)
+        _weigh(spins, expected, pairs[pair, 0], pairs[pair, 1], taus[pair], weights)
+        cells = 2 * (spins[pairs[pair, 0]] < 0) + (spins[pairs[pair, 1]] < 0)
+        return np.asarray(weights * (_SIGNS / 4 / (np.bincount(cells, weights * variances, 4) + 1e-9))[cells])
+
     def covariance_within(self, subjects: Integers, propensity: Propensity, sums: Floats) -> Floats:
         """What the rows of one subject add to each pair's variance by varying together."""
         covariance = np.empty(len(self.couplings))
@@ -110,14 +126,14 @@ def _weigh(spins: Singles, expected: Singles, i: int, j: int, tau: np.float32, w
     one, quarter = np.float32(1), np.float32(0.25)
     if tau == 0:
         for r in range(len(weights)):
-            weights[r] = quarter * (one - x_i[r] * mean_i[r]) * (one - x_j[r] * mean_j[r])
+            weights[r] = quarter * abs((x_i[r] - mean_i[r]) * (x_j[r] - mean_j[r]) * x_i[r] * x_j[r])
         return
     for r in range(len(weights)):
         # Each end's expected value without the other, by the addition rule of tanh.
         a = (mean_i[r] - tau * x_j[r]) / (one - tau * x_j[r] * mean_i[r])
         b = (mean_j[r] - tau * x_i[r]) / (one - tau * x_i[r] * mean_j[r])
         both = (one - tau * x_i[r] * x_j[r]) / max(one - tau * a * b, np.float32(1e-6))
-        weights[r] = min(one, abs(quarter * (one - x_i[r] * a) * (one - x_j[r] * b) * both))
+        weights[r] = min(one, abs(quarter * (one - x_i[r] * a) * (one - x_j[r] * b) * both * x_i[r] * x_j[r]))
 
 
 @kernel(fastmath=VECTOR_MATH)

@@ -7,9 +7,10 @@ import math
 
 import numpy as np
 
-from isingbench.datasets._support.arrays import Floats, Integers, Singles
+from isingbench.datasets._support.arrays import Floats, Singles
 from isingbench.methods.solvers.pair_scores import DirectionScores, PairScores
 from isingbench.methods.solvers.pooled_network import PooledNetwork, folded_density
+from isingbench.methods.solvers.pooled_rows import PooledRows
 from isingbench.methods.solvers.propensity import Propensity
 from isingbench.methods.solvers.sparse_mixture import Terms, log_mean_exp, overlap_of, shrinking, tempering
 
@@ -21,10 +22,10 @@ _ANY_PAIRS, _ONE_PAIR, _DENSE = 0.4, 0.3, 0.3
 
 
 class PooledTest:
-    def __init__(self, items: Singles, in_second: Floats, subjects: Integers | None = None) -> None:
-        self._subjects = subjects
-        self._propensity = propensity = Propensity(items, in_second)
-        network = PooledNetwork(items, propensity)
+    def __init__(self, rows: PooledRows) -> None:
+        self._subjects = rows.subjects
+        self._propensity = propensity = rows.propensity()
+        network = PooledNetwork(rows.spins, propensity)
         self._pairs = PairScores(network.whitened(), propensity)
         self._directions = DirectionScores(network.directions(), propensity)
         squares = self._pairs.variables**2

@@ -5,7 +5,9 @@ linear in the items, whatever interactions the groups share. A change of couplin
 """
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import expit
@@ -24,12 +26,16 @@ _MARGIN, _FLOOR = 10.0, 0.3
 class Propensity:
     """A ridge logistic regression, whose penalty on the items has the greatest marginal likelihood.
 
-    `items` and `terms` are (variables, rows). The terms are all but unpenalised.
+    `items`, `terms` and each of `blocks` are (variables, rows). The terms are all but unpenalised. Each block, such as
+    a covariate's spline, gets a penalty of its own in the way that the items do.
     """
 
-    def __init__(self, items: Singles, in_second: Floats, terms: Singles | None = None) -> None:
+    def __init__(
+        self, items: Singles, in_second: Floats, terms: Singles | None = None, blocks: Sequence[Singles] = ()
+    ) -> None:
         p, n = items.shape
-        design = np.vstack([items, *([] if terms is None else [terms]), np.ones(n)], dtype=np.float64)
+        design = np.vstack([items, *blocks, *([] if terms is None else [terms]), np.ones(n)], dtype=np.float64)
+        ends = np.cumsum([0, p, *map(len, blocks)])
         design[:-1] -= design[:-1].mean(axis=1, keepdims=True)
         precisions, coefficients = np.full(len(design), _WEAK_PRECISION), np.zeros(len(design))
         precisions[-1], coefficients[-1] = 0, math.log(in_second.mean() / (1 - in_second.mean()))
@@ -40,16 +46,22 @@ class Propensity:
             information = scaled @ scaled.T
             working = design @ (in_second - chances) + information @ coefficients
             if step in _CHOOSING_STEPS:
-                precisions[:p] = 0
-                precisions[:p] = 1 / _likeliest_variance(information + np.diag(precisions), working, p)
+                for start, stop in pairwise(ends):
+                    precisions[start:stop], order = 0, np.roll(np.arange(len(design)), -start)
+                    curvature = (information + np.diag(precisions))[np.ix_(order, order)]
+                    precisions[start:stop] = 1 / _likeliest_variance(curvature, working[order], stop - start)
             aim = np.linalg.solve(information + np.diag(precisions), working)
             moved = np.abs(aim @ design - log_odds).max()
             if moved < 0.02:  # of a log-odds; the net residuals lose the rest
                 break
             coefficients += (aim - coefficients) * min(1, 5 / moved)  # a full step can overshoot on separated rows
             log_odds = coefficients @ design
-        self.coefficients, self._precisions, self._information = coefficients, precisions, information
-        self._design, self._items = design.astype(np.float32), p
+        self.term_coefficients, self._precisions, self._information = (
+            coefficients[ends[-1] : -1],
+            precisions,
+            information,
+        )
+        self._design, self._shrunk = design.astype(np.float32), slice(ends[-1])
         self.chances: Singles = chances.astype(np.float32)
         self.variances: Singles = (chances * (1 - chances)).astype(np.float32)
         self.residuals: Singles = (in_second - chances).astype(np.float32)
@@ -58,7 +70,7 @@ class Propensity:
     def _inverse(self) -> Singles:
         """For regression on the design, with weights `variances` and a lighter penalty than the fit's."""
         precisions = self._precisions.copy()
-        precisions[: self._items] = 1 / (_MARGIN / precisions[: self._items] + _FLOOR / self.variances.sum(dtype=float))
+        precisions[self._shrunk] = 1 / (_MARGIN / precisions[self._shrunk] + _FLOOR / self.variances.sum(dtype=float))
         return np.linalg.inv(self._information + np.diag(precisions)).astype(np.float32)
 
     @cached_property

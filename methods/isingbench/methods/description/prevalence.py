@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from isingbench.datasets._support.arrays import Floats
+from isingbench.datasets._support.arrays import Flags, Floats
 from isingbench.datasets.data import Data
 from isingbench.methods.calibration.edges import two_sided
 
@@ -12,8 +12,10 @@ from isingbench.methods.calibration.edges import two_sided
 def prevalence_table(data: Data, level: float, reference: Floats | None = None) -> pd.DataFrame:
     """One row an item. `first` is the first group's share, or the reference's. Bonferroni-adjusted."""
     names = data.variables
-    sizes = np.array([[x.n] for x in data.samples])
-    shares = np.array([(1 + x.batch().sums()[0] / x.n) / 2 for x in data.samples])
+    present, answered = _cells(data)
+    sizes = np.array([own.sum(axis=0) for own in answered])
+    asked, sizes = sizes.all(axis=0), np.maximum(sizes, 1)
+    shares = np.array([own.sum(axis=0) for own in present]) / sizes
     if len(shares) == 1 and reference is None:
         return pd.DataFrame({"item": names, "second": shares[0]})
     padded = (shares * sizes + 1) / (sizes + 2)  # one row of each value more, so that no variance is 0
@@ -21,7 +23,7 @@ def prevalence_table(data: Data, level: float, reference: Floats | None = None) 
     if reference is not None:
         variance = np.maximum(variance, reference * (1 - reference) / sizes[0])
     elif data.subjects is not None:
-        variance = _by_subject(data, shares) + (1 / sizes**2).sum()
+        variance = _by_subject(data, shares, sizes) + (1 / sizes**2).sum(axis=0)
     first = shares[0] if reference is None else reference
     change, error = shares[-1] - first, np.sqrt(variance)
     half_width = -ndtri(level / (2 * len(names))) * error
@@ -33,11 +35,20 @@ def prevalence_table(data: Data, level: float, reference: Floats | None = None) 
         "low": np.maximum(change - half_width, -1 if reference is None else -first),
         "high": np.minimum(change + half_width, 1 if reference is None else 1 - first),
     }
-    return pd.DataFrame({"item": names, **columns, "adjusted": adjusted, "selected": adjusted <= level})
+    table = pd.DataFrame({"item": names, **columns, "adjusted": adjusted, "selected": adjusted <= level})
+    return table.take(np.flatnonzero(asked)).reset_index(drop=True)
 
 
-def _by_subject(data: Data, shares: Floats) -> Floats:
+def _cells(data: Data) -> tuple[list[Flags], list[Flags]]:
+    """For each group, as (n, p): where an item is present, and where it was answered."""
+    answered = np.split(
+        np.ones((sum(data.n), data.p), bool) if data.gaps is None else ~data.gaps, np.cumsum(data.n)[:-1]
+    )
+    return [(x.by_node().T > 0) & own for x, own in zip(data.samples, answered, strict=True)], answered
+
+
+def _by_subject(data: Data, shares: Floats, sizes: Floats) -> Floats:
     assert data.subjects is not None
-    parts = zip(data.samples, shares, (-1, 1), strict=True)
-    errors = np.vstack([sign * ((np.asarray(x) > 0) - share) / x.n for x, share, sign in parts])
+    parts = zip(*_cells(data), shares, sizes, (-1, 1), strict=True)
+    errors = np.vstack([sign * (present - share) * answered / size for present, answered, share, size, sign in parts])
     return np.array([(np.bincount(data.subjects, column) ** 2).sum() for column in errors.T])
