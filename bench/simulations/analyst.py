@@ -109,7 +109,8 @@ def trial(case, seed):
     if case in POWERS:
         return {"power": found.pvalue <= 0.05}
     two = found.parts["wave 1", "wave 2"] if case == "four_groups" else found
-    whole, items = two.strength["pvalue"].iloc[0], two.strength["pvalue"].iloc[1:]
+    items = two.strength.set_index("item")["pvalue"]
+    whole, items = items.get("(global)", 1), items.drop("(global)", errors="ignore")
     if case != "two_edges_change":  # the tests of strength are taken alone, before the verdict gates them
         return {
             "verdict": found.pvalue <= 0.05,

@@ -92,6 +92,8 @@ def test_a_value_that_does_not_fit_its_neighbours_is_never_an_answer(usual, kept
         ("does not apply", "apply"),
         ("no pain", "pain"),
         ("-", "+"),
+        ("2. No", "1. Yes"),
+        ("ND", "Detected"),
         (0, "x"),
         ("no", "mild"),
         ("never", "at times"),

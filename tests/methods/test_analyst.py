@@ -240,3 +240,50 @@ def test_each_format_gives_the_clean_result(tmp_path):
     expected = compare(clean, by="group", rng=0).edges
     for path in tmp_path.iterdir():
         pd.testing.assert_frame_equal(compare(path, by="group", missing="drop", rng=0).edges, expected, obj=path.name)
+
+
+def test_a_few_clusters_give_no_false_prevalences():
+    def cages(seed):
+        rng = np.random.default_rng(seed)
+        rows = rng.random((200, 6)) < np.repeat(rng.uniform(0.2, 0.8, (10, 6)), 20, axis=0)
+        ids = [f"{kind}{cage}" for kind in ("WT", "KO") for cage in np.repeat(range(5), 20)]
+        return pd.DataFrame(rows).add_prefix("q").assign(cage=ids, group=np.repeat(["WT", "KO"], 100))
+
+    found = [compare(cages(seed), by="group", paired="cage", resamples=19, rng=0) for seed in range(40)]
+    assert sum(each.prevalence["selected"].any() for each in found) <= most_rejections(40, 0.05)
+    with pytest.raises(InputError, match="only 3 subjects"):
+        compare(CLEAN.assign(site=np.arange(160) % 3), by="group", paired="site")
+
+
+def ratings(least, most):
+    values = np.random.default_rng(0).integers(least, most + 1, (400, 4))
+    return pd.DataFrame(values, columns=list("abcd")).assign(group=np.repeat(["x", "y"], 200))
+
+
+@pytest.mark.parametrize(
+    ("least", "most", "code"), [(1, 7, 9), (1, 6, 8), (1, 5, -1), (0, 3, -1), (0, 10, 99), (0, 60, "TNTC")]
+)
+def test_a_code_beside_a_scale_is_not_cut(least, most, code):
+    table = ratings(least, most).astype({"b": object})
+    assert compare(table, by="group", cut=3, resamples=19).data.p == 4
+    table.loc[300:330, "b"] = code
+    with pytest.raises(InputError, match=f"(?s)'b' has the value {code} .*--na"):
+        compare(table, by="group", cut=3)
+    assert compare(table, by="group", cut=3, na=code, resamples=19).data.gaps.sum() == 31
+
+
+@pytest.mark.parametrize(
+    ("table", "settings", "message"),
+    [
+        (ratings(1, 6), {"cut": 7}, "Fewer than two items vary.*of 1 to 6"),
+        (pd.concat([ratings(1, 6)[:200], ratings(0, 5)[200:]]), {"cut": 4}, "0 to 5 and 1 to 6"),
+        (CLEAN.assign(age=[-99] * 9 + [*range(151)]), {"adjust": "age"}, "--na=-99"),
+    ],
+)
+def test_what_cannot_be_compared_is_refused(table, settings, message):
+    with pytest.raises(InputError, match=message):
+        compare(table, by="group", **settings)
+
+
+def test_a_declared_code_is_no_group():
+    assert compare(CLEAN.assign(group=[-9] * 10 + [1] * 80 + [2] * 70), by="group", na=-9).n == (80, 70)

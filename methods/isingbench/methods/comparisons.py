@@ -67,7 +67,7 @@ class Comparisons:
     @property
     def pvalue_error(self) -> float:
         """The Monte Carlo standard error, in proportion to that of the clearest comparison."""
-        return min(self.pvalue, self.pvalue * self.clearest.pvalue_error / self.clearest.pvalue)
+        return min(self.pvalue, 1 - self.pvalue, self.pvalue * self.clearest.pvalue_error / self.clearest.pvalue)
 
     @property
     def null(self) -> str:
@@ -145,7 +145,11 @@ class Comparisons:
         ----------
         group : str
         """
-        return graph_of((next(iter(self.parts.values())) if self.is_of_cuts else self).networks, group)
+        if not self.is_of_cuts:
+            return graph_of(self.networks, group)
+        graph = self.parts[cut := min(self.parts)].to_networkx(group)
+        graph.graph["cut"] = cut
+        return graph
 
     @property
     def bound(self) -> float | None:

@@ -99,6 +99,11 @@ class Verdict:
         return f"{found}{held}. A change is {second} minus {first}, on the ±1 scale."
 
     @property
+    def _beyond_total(self) -> str:
+        is_adjusted = any(each.kind == "total" for each in self.result.data.covariates)
+        return " That is apart from any change that all pairs share, which adjusting for the total hides." * is_adjusted
+
+    @property
     def about_bound(self) -> str:
         """What the data rule out, after no evidence."""
         if self.changed or self.reference is not None or self.result.bound is None or "named in" in self.result.null:
@@ -107,18 +112,19 @@ class Verdict:
         return (
             f"With {100 * (1 - self.result.level):g}% confidence, no edge that could be estimated changed by more "
             f"than {bound:.2f} "
-            f"({4 * bound:.1f} on the 0/1 scale). For half of the pairs the bound is {typical:.2f} or less."
+            f"({4 * bound:.1f} on the 0/1 scale). For half of the pairs the bound is {typical:.2f} or "
+            f"less.{self._beyond_total}"
         )
 
     @property
     def about_strength(self) -> str:
-        if self.has_parts or self.reference is not None or self.result.strength.empty:
+        if self.has_parts or self.reference is not None or "(global)" not in {*self.result.strength["item"]}:
             return ""
         whole, (first, second) = self.result.strength.iloc[0], self.groups
         return (
             f"Global strength: {whole['first']:.2f} in {first} and {whole['second']:.2f} in {second}, a change of "
             f"{whole['change']:+.2f} ({whole['low']:+.2f} to {whole['high']:+.2f}; adjusted p = "
-            f"{whole['adjusted']:.2g})."
+            f"{whole['adjusted']:.2g}).{self._beyond_total}"
         )
 
     @property

@@ -8,7 +8,7 @@ Token = float | str  # a number, or a folded word
 
 BLANKS = frozenset({"", "-", "--", "–", "—", "_"})
 MISSING_MARKS = frozenset(
-    {".", "..", "?", "*", "na", "n/a", "n.a.", "n.a", "nd", "n.d.", "<na>", "nan", "nat", "null", "\\n", "missing"}
+    {".", "..", "?", "*", "na", "n/a", "n.a.", "n.a", "<na>", "nan", "nat", "null", "\\n", "missing"}
     | {"#n/a", "#nv", "#null!", "#value!", "#div/0!", "#ref!", "#name?", "#num!"}
     | {"unknown", "dk", "don't know", "dont know", "do not know", "refused", "declined", "skipped", "no answer"}
     | {"no response", "not answered", "not asked", "not applicable", "not available", "prefer not to say"}

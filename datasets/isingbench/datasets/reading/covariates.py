@@ -10,7 +10,7 @@ from isingbench.datasets._support.arrays import Floats, Integers
 from isingbench.datasets._support.errors import InputError
 from isingbench.datasets.data import Covariate
 from isingbench.datasets.reading.columns import Column
-from isingbench.datasets.reading.items import Coding, Values
+from isingbench.datasets.reading.items import MISSING_CODES, Coding, Values
 
 MAX_CATEGORIES = 100
 _CLEAR = 1e-4  # a p-value below which a column differs between the groups beyond doubt
@@ -34,11 +34,22 @@ def covariate_of(column: Column, na: Sequence[str]) -> Covariate:
     if not is_numeric and len(values.counts) > MAX_CATEGORIES:
         raise InputError(
             f"The covariate {column.name!r} has {len(values.counts)} categories, past the limit of "
-            f"{MAX_CATEGORIES}. Merge some."
+            f"{MAX_CATEGORIES}. Merge some, or write dates as 2021-12-31."
         )
     if is_numeric:
+        _refuse_missing_code(values)
         return Covariate(column.name, "numeric", numbers)
     return Covariate(column.name, "categorical", np.nan_to_num(numbers, nan=-1))
+
+
+def _refuse_missing_code(values: Values) -> None:
+    rest = [token for token in values.counts if isinstance(token, float) and token not in MISSING_CODES]
+    for code in sorted(MISSING_CODES & values.counts.keys()) if rest else ():
+        if values.counts[code] > 1 and max(min(rest) - code, code - max(rest)) > max(3, (max(rest) - min(rest)) / 4):
+            raise InputError(
+                f"{values.column.place_of(values.code_of(code))}: the covariate {values.column.name!r} has "
+                f"{code:g}, far from its other values. If that marks a missing one, add --na={code:g}"
+            )
 
 
 def _numbers(values: Values) -> tuple[Floats, bool]:
@@ -58,11 +69,13 @@ def names_to_examine(names: Sequence[str]) -> list[str]:
     return named if len(named) <= _MOST_EXAMINED else [name for name in named if _ID_NAME.search(name)][:_MOST_EXAMINED]
 
 
-def offers(unused: Sequence[Column], rows: Integers, group: Integers, is_paired: bool) -> list[str]:
+def offers(
+    unused: Sequence[Values], rows: Integers, group: Integers, is_paired: bool, adjusted: Sequence[str]
+) -> list[str]:
     """Sentences that offer --paired for ids that repeat across the groups, and --adjust for columns that differ."""
     differing, sentences = {}, []
-    for column in unused:
-        numbers, is_numeric = _numbers(Values(column, Coding()))
+    for values in unused:
+        column, (numbers, is_numeric) = values.column, _numbers(values)
         known = np.isfinite(numbers := numbers[rows])
         distinct, codes = np.unique(numbers[known], return_inverse=True)
         if len(distinct) < 2:
@@ -70,9 +83,10 @@ def offers(unused: Sequence[Column], rows: Integers, group: Integers, is_paired:
         own, groups = group[known], int(group.max()) + 1
         places = len(np.unique(codes * groups + own))
         is_id = not (distinct % 1).any() and (places == len(codes) or bool(_ID_NAME.search(column.name)))
-        if is_id and not is_paired and len(distinct) > 12 and places > 1.1 * len(distinct):
+        if is_id and not is_paired and len(distinct) > 12 and len(codes) > 1.1 * len(distinct):
             sentences.append(
-                f"The values of {column.name} repeat across the groups. If they name subjects, add --paired "
+                f"The values of {column.name} repeat{' across the groups' * (places > len(distinct))}. If they name "
+                "subjects, add --paired "
                 f"{quote(column.name)}"
             )
         elif not is_id and (is_numeric or len(distinct) <= MAX_CATEGORIES):
@@ -91,7 +105,7 @@ def offers(unused: Sequence[Column], rows: Integers, group: Integers, is_paired:
     ]:
         sentences.append(
             f"The groups clearly differ in {', '.join(clear)}. If that moves the items, it can look like a change "
-            f"in the network. To allow for it, add --adjust {quote(','.join(clear))}"
+            f"in the network. To allow for it, use --adjust {quote(','.join([*adjusted, *clear]))}"
         )
     return sentences
 

@@ -12,7 +12,7 @@ from isingbench.datasets.data import Covariate, Data
 from isingbench.datasets.reading.cells import folded
 from isingbench.datasets.reading.columns import Column, listed
 from isingbench.datasets.reading.covariates import covariate_of, names_to_examine, offers
-from isingbench.datasets.reading.items import MISSING, Coding
+from isingbench.datasets.reading.items import MISSING, Coding, Values
 from isingbench.datasets.reading.labels import NO_GROUP, split, subjects_of
 from isingbench.datasets.reading.networks import looks_like_network
 from isingbench.datasets.reading.selecting import all_names, exclusion, expand, readings, select_items
@@ -73,7 +73,7 @@ def _read(
         labels = [table.source for table in tables]
         group = np.repeat(np.arange(len(tables)), [len(table.cells) for table in tables])
     else:
-        labels, group = split(Column.read(by, tables), pick, notes)
+        labels, group = split(Column.read(by, tables), pick, coding.na, notes)
         if (group == NO_GROUP).any():
             tables, group = [replace(tables[0], cells=tables[0].cells[group != NO_GROUP])], group[group != NO_GROUP]
 
@@ -96,13 +96,23 @@ def _read(
             f"Used {gaps.any(axis=1).sum()} incomplete rows, in which {gaps.sum()} cells are missing. --missing "
             "drop leaves them out."
         )
+    if len(labels) > 1 and (np.ptp(np.vstack(parts), axis=0) > 0).sum() < 2:
+        raise InputError(f"Fewer than two items vary, so there is no network. {' '.join(readings(items)[1])}")
     notes += _constant_notes(parts, labels, names, gaps, group)
 
     subjects = None if paired is None else subjects_of(Column.read(paired, tables), order, group, labels, notes)
     guesses, plain = readings(items)
     used = {*names, *reserved, *adjust}
     unused = names_to_examine([name for name in all_names(tables) if name not in used]) if len(labels) > 1 else []
-    notes += offers([Column.read(name, tables) for name in unused], order, group, paired is not None)
+    answers = {frozenset(item.values.counts) for item in items}  # another item is no covariate
+    others = (Values(Column.read(name, tables), coding) for name in unused)
+    notes += offers(
+        [each for each in others if not wanted or frozenset(each.counts) not in answers],
+        order,
+        group,
+        paired is not None,
+        adjust,
+    )
     return Data(
         tuple(Samples.pack(part)[0].batch() for part in parts),
         tuple(labels),

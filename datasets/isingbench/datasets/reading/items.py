@@ -15,7 +15,7 @@ from isingbench.datasets.reading.words import NO, YES, absent_first, are_opposit
 MISSING = -1
 _MANY_VALUES = 12  # with fewer, a column may be a rating scale, which must not vanish unasked
 _STANDARD = (frozenset({0.0, 1.0}), frozenset({-1.0, 1.0}), frozenset({1.0, 2.0}))
-_MISSING_CODES = {sign * float(digit * times) for sign in (1, -1) for digit in "789" for times in (1, 2, 3, 4)} | {
+MISSING_CODES = {sign * float(digit * times) for sign in (1, -1) for digit in "789" for times in (1, 2, 3, 4)} | {
     97,
     98,
     997,
@@ -133,6 +133,9 @@ class Neighbours:
             each.scale for each in columns if each.scale and len(each.counts) > 2 and max(each.counts.values()) > 1
         ]
         self._scales_have_zero = any(min(scale.values()) <= 0 for scale in scales) or not scales
+        self._scale_values = {
+            number for each in columns if not each.is_identifier for number in (each.scale or {}).values()
+        }
         few = [each for each in columns if each.scale and not each.is_identifier]
         self.are_counts = any(len(each.counts) > _MANY_VALUES for each in few) or 2 * len(few) < len(scales)
 
@@ -142,27 +145,40 @@ class Neighbours:
         is_binary = tokens <= {0, 1} and (
             not self._scales_have_zero or is_yes_or_no(token_of(values.spelling(min(tokens))))
         )
+        words = [token for token in tokens if isinstance(token, str)]
+        if cut is not None and not values.scale and len(tokens) > 3 * len(words):
+            return _stray(values, min(words))
         if cut is not None and values.scale and not is_binary:
             if stray := self._missing_code(values):
                 return _stray(values, stray)
-            return Item(
-                values,
-                {token: number >= cut for token, number in values.scale.items()},
-                f"{cut:g} or more as present (+1)",
+            span = (
+                ""
+                if self.are_counts or not self._scale_values
+                else f", of {min(self._scale_values):g} to {max(self._scale_values):g},"
             )
+            present = {token: number >= cut for token, number in values.scale.items()}
+            return Item(values, present, f"{cut:g} or more{span} as present (+1)")
         if len(tokens) > 2:
             return self._too_many(values)
         return self._two(values) if len(tokens) == 2 else self._one(values)
 
     def _missing_code(self, values: Values) -> Token | None:
-        """A 9 or a 99 that stands apart from a short scale."""
-        codes = values.counts.keys() & _MISSING_CODES
-        rest = [token for token in values.counts if token not in codes and isinstance(token, float)]
+        """A 9 or a 99 that stands apart from a short scale, or a −1 below one that is not centred on 0."""
+        numbers = sorted(token for token in values.counts if isinstance(token, float))
+        rest = [number for number in numbers if number not in MISSING_CODES and number >= 0]
+        if numbers[:1] == [-1] and rest[-1:] > [1] and (values.coding.cut is not None or len(numbers) > 3):
+            return -1.0
         if self.are_counts or not rest or len(rest) > _MANY_VALUES:
             return None
-        return min(
-            (code for code in codes if isinstance(code, float) and not min(rest) <= code <= max(rest) + 3), default=None
-        )
+        # Small counts have holes of their own. A rating scale has none, in the table as a whole.
+        is_counted = values.coding.cut == 1
+        for code in (number for number in numbers if number in MISSING_CODES):
+            below = max((number for number in self._scale_values if number < code), default=code)
+            if not min(rest) <= code <= max(rest) + 3 and (code < 0 or code - 1 not in self._scale_values or code > 12):
+                return code
+            if not is_counted and code - below > 1 and code > max(rest):
+                return code
+        return None
 
     def _too_many(self, values: Values) -> Fault:
         (first, _), (second, _), *others = values.counts.most_common()
@@ -178,11 +194,11 @@ class Neighbours:
         shown = listed(
             [f"{each:g}" for each in numbers]
             if len(numbers) == len(values.counts)
-            else [*map(values.spelling, values.counts)],
+            else sorted(map(values.spelling, values.counts)),
             6,
         )
         return Fault(
-            values.column.name, f"has the values {shown}, and an item takes two", "--cut" if values.scale else ""
+            values.column.name, f"has the values {shown}, and an item takes two", "--cut" if values.scale else "numbers"
         )
 
     def _two(self, values: Values) -> Item | Fault:
@@ -204,7 +220,7 @@ class Neighbours:
     def _misfit(self, values: Values, pair: frozenset[Token]) -> Token | None:
         """The one of two values that is not how this table writes an answer."""
         rarer = values.counts.most_common()[-1][0]
-        if code := min(pair & _MISSING_CODES, default=None, key=str):
+        if code := min(pair & MISSING_CODES, default=None, key=str):
             return code
         if pair == self._usual or values.column.is_ordered:
             return None

@@ -14,11 +14,15 @@ from isingbench.datasets.reading.words import group_order
 NO_GROUP = -1
 MAX_GROUPS = 50
 _FEWEST_ROWS = 5
+_FEWEST_SUBJECTS = 8  # the verdict rests on a random sign for each, and fewer signs cannot give a small p-value
 
 
-def split(column: Column, pick: Sequence[str] | None, notes: list[str]) -> tuple[list[str], Integers]:
+def split(
+    column: Column, pick: Sequence[str] | None, na: Sequence[str], notes: list[str]
+) -> tuple[list[str], Integers]:
     """The groups' labels in order, and each row's group. `pick` chooses and orders them; None takes the first."""
-    groups = _groups(column)
+    declared = set(map(token_of, na))
+    groups = {label: codes for label, codes in _groups(column).items() if token_of(label) not in declared}
     plain = [label for label in groups if not is_missing(token_of(label))]
     # NA is how R writes a missing label, but with fewer than two others it can only be a group, such as North America.
     usual = plain if len(plain) > 1 else list(groups)
@@ -89,16 +93,26 @@ def subjects_of(column: Column, rows: Integers, group: Integers, labels: list[st
     appearances = np.bincount(np.unique(subjects * len(labels) + group) // len(labels))
     matched = int((appearances > 1).sum())
     ids = [{column.texts[code] for code in np.unique(codes[group == at])} for at in range(len(labels))]
-    if not matched and len(labels) > 1 and (len(appearances) == len(rows) or _numbers(ids[0]) & _numbers(ids[1])):
+    if not matched and len(labels) > 1 and (len(appearances) == len(rows) or _are_respelt(ids[0], ids[1])):
         examples = " and ".join(f"{min(own)!r} in {label}" for own, label in zip(ids[:2], labels, strict=False))
         raise InputError(
             f"No id in column {column.name!r} is in more than one group: there are {examples}. Spell the ids alike, "
             "or leave out --paired."
+        )
+    if len(appearances) < _FEWEST_SUBJECTS < len(rows) // len(labels):
+        raise InputError(
+            f"Column {column.name!r} names only {len(appearances)} subjects, and a paired test needs "
+            f"{_FEWEST_SUBJECTS}. If they are sites or batches, use --adjust."
         )
     where = "both groups" if len(labels) == 2 else "more than one group"
     notes.insert(0, f"Paired by {column.name}: {matched} of {len(appearances)} subjects are in {where}.")
     return subjects
 
 
-def _numbers(ids: set[str]) -> set[str]:
-    return {number.lstrip("0") for each in ids for number in re.findall(r"\d+", each)[:1]}
+def _are_respelt(first: set[str], second: set[str]) -> bool:
+    """As P007 and 7 are, and the cages WT7 and KO7 are not."""
+    letters = [{re.sub(r"[\W\d_]", "", folded(each)) for each in ids} for ids in (first, second)]
+    numbers = [
+        {number.lstrip("0") for each in ids for number in re.findall(r"\d+", each)[:1]} for ids in (first, second)
+    ]
+    return bool(numbers[0] & numbers[1]) and (letters[0] == letters[1] or {""} in letters)

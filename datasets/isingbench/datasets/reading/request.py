@@ -76,6 +76,8 @@ class Request:
     def _with_total(self, data: Data) -> Data:
         if not self.adjust_total:
             return data
+        if data.p < 3:
+            raise InputError("With two items, the total score leaves nothing to test.")
         present = np.vstack([np.asarray(x, np.int8) for x in data.samples]) > 0
         totals = (present if data.gaps is None else present & ~data.gaps).sum(axis=1, dtype=float)
         return replace(data, covariates=(*data.covariates, Covariate("the total score", "total", totals)))

@@ -15,6 +15,7 @@ from isingbench.datasets.reading.columns import Column, listed
 from isingbench.datasets.reading.items import Coding, Fault, Item, Neighbours, Values
 from isingbench.datasets.reading.table import Table
 
+_CELLS_THAT_SHOW_A_SCALE = 500
 _MOST_FAULTS = 12  # kinds of fault that a refusal spells out
 
 
@@ -93,6 +94,8 @@ def select_items(
             items.append(found)
     if faults:
         raise InputError(_refusal(faults, columns, len(items)))
+    if coding.cut is not None and not neighbours.are_counts:
+        _refuse_shifted_scales(items, group)
     if len(items) < 2:
         others = aside.get("identifiers or other many-valued columns")
         advice = (
@@ -105,8 +108,22 @@ def select_items(
 
 def _straddles(values: Values, cut: float) -> bool:
     """Whether a column of many values is an item too, in a table of counts. An id or a total is not."""
-    numbers = (values.scale or {}).values()
+    numbers = [token for token in values.counts if isinstance(token, float)]
     return bool(numbers) and min(numbers) < cut <= max(numbers) and max(values.counts.values()) > 1
+
+
+def _refuse_shifted_scales(items: list[Item], group: Integers) -> None:
+    """One group rated from 0 to 5, and another from 1 to 6."""
+    spans = set()
+    for at in range(int(group.max()) + 1):
+        rows = group == at
+        used = ((item.values, np.unique(item.values.column.codes[rows])) for item in items)
+        numbers = [(values.scale or {}).get(values.tokens[code], np.nan) for values, codes in used for code in codes]  # type: ignore[arg-type]
+        if rows.sum() * len(items) >= _CELLS_THAT_SHOW_A_SCALE and not np.isnan(numbers).all():
+            spans.add((np.nanmin(numbers), np.nanmax(numbers)))
+    if len(spans) > 1 and len({most - least for least, most in spans}) == 1:
+        shown = " and ".join(f"{least:g} to {most:g}" for least, most in sorted(spans))
+        raise InputError(f"The groups' ratings run from {shown}, so one cut does not fit them. Put them on one scale.")
 
 
 def _follows(values: Values, group: Integers) -> bool:
@@ -145,6 +162,8 @@ def _refusal(faults: list[Fault], columns: list[Values], usable: int) -> str:
         scales = {fault.column for fault in faults if fault.option == "--cut"}
         cut = _usual_cut([each for each in columns if each.column.name in scales])
         lines.append(f"To count a rating or a count of K or more as present, add --cut K, such as --cut {cut:g}")
+    if "numbers" in options:
+        lines.append("--cut needs numbers, so recode any ratings that are words")
     if "--blank absent" in options:
         lines.append("If an empty cell, or a column that a file lacks, means absent, add --blank absent")
     if usable > 1 and len(faults) <= 60:
@@ -152,7 +171,7 @@ def _refusal(faults: list[Fault], columns: list[Values], usable: int) -> str:
             f"To leave {'it' if len(faults) == 1 else 'them all'} out, add "
             f"{exclusion([fault.column for fault in faults])}"
         )
-    elif len(options) > 1 or "" in options:
+    elif len(options) > 1 or options.keys() & {"", "numbers"}:
         lines.append("To choose the items, use --columns or --exclude. Both take patterns, such as 'q*'")
     return "\n".join(lines)
 

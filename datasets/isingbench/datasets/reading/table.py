@@ -89,6 +89,17 @@ class Table:
         refuse_too_large(self.source, *self.cells.shape[::-1])
         cells, named = self.cells, self.has_row_names
         names = [clean(name) for name in (cells.iloc[:, 0] if named else range(len(cells)))]
+        # A last column of text, such as the taxonomy in a table of counts, is no sample.
+        last = [token_of(cell) for cell in cells.iloc[:1000, -1]]
+        if (
+            cells.shape[1] > 3
+            and len(set(last)) > 2
+            and all(isinstance(each, str) for each in last)
+            and isinstance(token_of(cells.iloc[-1, -2]), float)
+        ):
+            return replace(
+                self, cells=cells.iloc[:, :-1], notes=(*self.notes, f"Set aside as text: {cells.columns[-1]}.")
+            ).transposed()
         turned = pd.DataFrame(
             cells.iloc[:, int(named) :].to_numpy(object).T, cells.columns[int(named) :], names, dtype=object
         )

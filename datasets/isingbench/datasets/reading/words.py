@@ -16,7 +16,7 @@ NO = frozenset(
 # One of these orders a pair, whatever the other word is.
 _LOW = NO - {"n", "f"} | frozenset(
     {"none", "never", "not at all", "low", "off", "negative", "neg", "disagree", "against", "incorrect", "wrong"}
-    | {"fail", "failed", "down", "wt", "wild type", "wildtype", "normal", "healthy"}
+    | {"fail", "failed", "down", "wt", "wild type", "wildtype", "normal", "healthy", "nd", "n.d."}
 )
 _HIGH = YES - {"y", "t"} | frozenset(
     {"x", "high", "on", "positive", "pos", "agree", "for", "correct", "right", "pass", "passed", "up", "any", "always"}
@@ -70,6 +70,8 @@ def negates(word: Token, other: Token) -> bool:
 
 
 def _lean(token: Token) -> int:
+    if isinstance(token, str) and token not in ("+", "-"):
+        token = re.sub(r"^\W*\d+\W+|\W+\d+\W*$", "", token)  # as in "1. Yes" and "No (2)"
     return -1 if token in _LOW or token == 0 else 1 if token in _HIGH or token == 1 else 0
 
 

@@ -7,6 +7,7 @@ from scipy.special import ndtri
 from isingbench.datasets._support.arrays import Flags, Floats
 from isingbench.datasets.data import Data
 from isingbench.methods.calibration.edges import two_sided
+from isingbench.methods.solvers.adjustment import few_subjects_factor
 
 
 def prevalence_table(data: Data, level: float, reference: Floats | None = None) -> pd.DataFrame:
@@ -24,6 +25,7 @@ def prevalence_table(data: Data, level: float, reference: Floats | None = None) 
         variance = np.maximum(variance, reference * (1 - reference) / sizes[0])
     elif data.subjects is not None:
         variance = _by_subject(data, shares, sizes) + (1 / sizes**2).sum(axis=0)
+        variance *= few_subjects_factor(data.subjects, data.n[0]) ** 2
     first = shares[0] if reference is None else reference
     change, error = shares[-1] - first, np.sqrt(variance)
     half_width = -ndtri(level / (2 * len(names))) * error

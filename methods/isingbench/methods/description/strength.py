@@ -52,7 +52,8 @@ class Strength:
             scale = signs[pair] * errors[pair] / np.sqrt(variance(influence[None])[0] + 1e-300)
             sums[[0, *(1 + all_pairs(len(kept))[pair])]] += scale * influence
         variances = variance(propensity.unexplained(sums).astype(float))
-        self.error[np.append(0, 1 + kept)] = np.where(variances > 0, np.sqrt(variances), np.inf)
+        is_free = variances > variance(sums.astype(float)) / 10  # the total score can absorb nearly all of a strength
+        self.error[np.append(0, 1 + kept)] = np.where(is_free, np.sqrt(variances), np.inf)
 
     def table(self, names: list[object], first: Floats, level: float, verdict: float) -> pd.DataFrame:
         """The global strength holds the level alone, and the items hold it between them. `verdict` gates both."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from isingbench.datasets._support.arrays import Flags, Floats, Singles
+from isingbench.datasets._support.arrays import Flags, Floats, Integers, Singles
 from isingbench.datasets.data import Covariate
 
 MAX_INTERACTIONS = 600
@@ -50,6 +50,17 @@ def overlapping(covariates: Sequence[Covariate], n_first: int, n: int) -> Flags:
                 each.values <= min(side.max() for side in sides)
             )
     return kept
+
+
+def few_subjects_factor(subjects: Integers, n_first: int) -> float:
+    """By how much to widen an error that rests on the spread between subjects who each give a group several rows."""
+    from scipy.special import ndtri, stdtrit
+
+    sides = subjects[:n_first], subjects[n_first:]
+    fewest = max(2, min((len(np.unique(side)) for side in sides if len(np.unique(side)) < len(side)), default=10**9))
+    return float(
+        stdtrit(fewest - 1, 0.9995) / ndtri(0.9995) * np.sqrt(fewest / (fewest - 1))
+    )  # as for 50 tests at once
 
 
 def gap_blocks(gaps: Flags) -> list[Singles]:

@@ -15,6 +15,7 @@ from isingbench.datasets._support.arrays import Floats, Integers, Singles
 from isingbench.datasets._support.compiling import kernel
 from isingbench.datasets._support.pairs import all_pairs, upper
 from isingbench.datasets.samples import Samples
+from isingbench.methods.solvers.adjustment import few_subjects_factor
 from isingbench.methods.solvers.debiasing import fitted_network
 from isingbench.methods.solvers.pooled_rows import PooledRows
 from isingbench.methods.solvers.primitives import VECTOR_MATH
@@ -67,6 +68,7 @@ def edge_changes(rows: PooledRows) -> EdgeChanges:
     if rows.subjects is not None:
         shared = tables.covariance_within(rows.subjects, propensity, sums)
         variance = np.maximum(variance + shared, _LEAST_PAIRED_SHARE * variance)
+        variance *= few_subjects_factor(rows.subjects, rows.n_first) ** 2
     return EdgeChanges(change, np.sqrt(variance), before + share * change, common_error, share)
 
 
