@@ -51,8 +51,9 @@ class Strength:
             influence = tables.influence(pair, propensity.variances)
             scale = signs[pair] * errors[pair] / np.sqrt(variance(influence[None])[0] + 1e-300)
             sums[[0, *(1 + all_pairs(len(kept))[pair])]] += scale * influence
-        variances = variance(propensity.unexplained(sums).astype(float))
-        is_free = variances > variance(sums.astype(float)) / 10  # the total score can absorb nearly all of a strength
+        variances = variance(sums.astype(float))
+        # The total score, as a covariate, can absorb nearly all of a strength.
+        is_free = variance(propensity.unexplained(sums).astype(float)) > variances / 10
         self.error[np.append(0, 1 + kept)] = np.where(is_free, np.sqrt(variances), np.inf)
 
     def table(self, names: list[object], first: Floats, level: float, verdict: float) -> pd.DataFrame:
