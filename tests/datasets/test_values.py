@@ -239,3 +239,7 @@ def test_any_recoding_reordering_or_respelling_gives_the_same_signed_edges(
         return {frozenset(ends): change for *ends, change in edges[["source", "target", "change"]].to_numpy()}
 
     assert changes(read(path)) == pytest.approx(changes(read(CLEAN)), abs=1e-3)
+
+
+def test_an_item_with_no_name_is_an_item():
+    assert read(CLEAN.rename(columns={"mood": " "})).p == 5

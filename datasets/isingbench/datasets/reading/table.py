@@ -1,7 +1,7 @@
 """A table of cells, whatever it was read from."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -52,7 +52,7 @@ class Table:
         indexed = [name for name in frame.index.names if name is not None and name not in frame.columns]
         if indexed and named:
             frame = frame.reset_index(indexed)
-        frame = frame.set_axis([clean(name) for name in frame.columns], axis=1)
+        frame = frame.set_axis(_names(frame.columns), axis=1)
         nested = [
             at for at, kind in enumerate(frame.dtypes) if kind == np.dtype(object) and _is_nested(frame.iloc[:, at])
         ]
@@ -88,7 +88,7 @@ class Table:
         """For a file with one item on each line. Its first column, if that is of names, names them."""
         refuse_too_large(self.source, *self.cells.shape[::-1])
         cells, named = self.cells, self.has_row_names
-        names = [clean(name) for name in (cells.iloc[:, 0] if named else range(len(cells)))]
+        names = _names(cells.iloc[:, 0] if named else range(len(cells)))
         # A last column of text, such as the taxonomy in a table of counts, is no sample.
         last = [token_of(cell) for cell in cells.iloc[:1000, -1]]
         if (
@@ -104,6 +104,10 @@ class Table:
             cells.iloc[:, int(named) :].to_numpy(object).T, cells.columns[int(named) :], names, dtype=object
         )
         return replace(self, cells=turned, named=named, place="column", not_items=frozenset(), numbers={})
+
+
+def _names(cells: Iterable[object]) -> list[str]:
+    return [clean(cell) or f"(unnamed column {at})" for at, cell in enumerate(cells, 1)]
 
 
 def _is_nested(cells: "pd.Series[Any]") -> bool:
