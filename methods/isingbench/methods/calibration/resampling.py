@@ -13,6 +13,7 @@ from isingbench.methods.findings import Findings
 
 MAX_RESAMPLES = 1_000_000
 _LEAST_EXCEEDANCES = 20  # a p-value that rests on this many has a relative error below a quarter
+_FEWEST_EXCEEDANCES = 5
 _FEWEST_FOR_A_TAIL = 150
 
 SAME_MODEL = "the rows come from the given model, with its weights and fields"
@@ -119,7 +120,11 @@ def until_settled(
     share of the level may be out of the resamples' reach, gets a p-value from beyond the largest of them.
     """
     total = resampling.resamples
-    enough = max(_LEAST_EXCEEDANCES, math.ceil(resampling.level * (total + 1)))
+    # Among many comparisons, one exceedance already puts a p-value above its share of the level.
+    is_settled_at_once = resampling.comparisons > 1 and resampling.level * (total + 1) < 1
+    enough = max(
+        _FEWEST_EXCEEDANCES if is_settled_at_once else _LEAST_EXCEEDANCES, math.ceil(resampling.level * (total + 1))
+    )
     done, reached, largest = 0, 0, np.empty(0)
     while done < total:
         drawn = draw(min(total - done, most, max(2 * enough, done)))
