@@ -8,7 +8,7 @@ import numpy as np
 
 from isingbench.datasets._support.arrays import Flags, Floats, Integers
 from isingbench.datasets._support.errors import InputError
-from isingbench.datasets.samples import Batch, Samples
+from isingbench.datasets.samples import Batch, Samples, unchecked
 
 
 def check_subjects(subjects: object, rows: int | None = None) -> None:
@@ -108,7 +108,7 @@ class Data:
     @property
     def samples(self) -> tuple[Samples, ...]:
         """Each group's rows in the first trial."""
-        return tuple(Samples(group.words[0], group.n, self.names) for group in self.groups)
+        return tuple(unchecked(Samples, words=group.words[0], n=group.n, names=self.names) for group in self.groups)
 
     @property
     def variables(self) -> list[str]:

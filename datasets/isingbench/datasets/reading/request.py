@@ -48,7 +48,10 @@ class Request:
 
     def read(self, sources: Mapping[str, Any]) -> dict[float | None, Data]:
         """The data at each cut, from labelled files, DataFrames, arrays or `Samples`."""
-        if replace(self, missing="use", adjust_total=False) == Request() and all(map(is_plain, sources.values())):
+        selects = any(
+            value or value == "" for name, value in vars(self).items() if name not in ("missing", "adjust_total")
+        )
+        if not selects and all(map(is_plain, sources.values())):
             return {None: self._with_total(as_data(dict(sources)))}
 
         from isingbench.datasets.reading.groups import read_groups
@@ -87,7 +90,9 @@ READING_SETTINGS = frozenset(each.name for each in fields(Request))
 
 
 def _several(name: str, given: Any) -> tuple[Any, ...]:
-    values = () if given is None else [given] if np.isscalar(given) or not np.iterable(given) else list(given)
+    if given is None or (type(given) is tuple and not given):
+        return ()
+    values = [given] if np.isscalar(given) or not np.iterable(given) else list(given)
     if name == "cut":
         return tuple(sorted({number("cut", each, -np.inf, np.inf) for each in values}))
     if any(isinstance(each, bool) or np.ndim(each) for each in values) and name != "groups":

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from isingbench.datasets._support.arrays import Integers
 from isingbench.datasets._support.pairs import all_pairs, position
 from isingbench.datasets.reading.in_memory import as_samples
-from isingbench.datasets.samples import Samples
+from isingbench.datasets.samples import Samples, unchecked
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,11 @@ class Columns:
         kept = np.argsort(contents.view(f"V{8 * contents.shape[1]}").ravel(), kind="stable")
         for each in samples if varying else ():
             kept = kept[np.abs(each.batch().sums()[0, kept]) < each.n]
-        return cls(tuple(Samples(each.words.take(kept, axis=1), each.n) for each in samples), kept, samples[0].p)
+        return cls(
+            tuple(unchecked(Samples, words=x.words.take(kept, axis=1), n=x.n, names=None) for x in samples),
+            kept,
+            samples[0].p,
+        )
 
     def restored_pairs(self, values: NDArray[Any], fill: float = 0) -> NDArray[Any]:
         """One value for each pair of kept columns, as one for each pair of the original columns."""
