@@ -115,10 +115,6 @@ class Data:
         """The items' names, or else their numbers."""
         return list(self.names or map(str, range(self.p)))
 
-    @property
-    def group_of_row(self) -> Integers:
-        return np.repeat(np.arange(len(self.groups)), self.n)
-
     def regrouped(self, sides: Mapping[str, Sequence[int]]) -> "Data":
         """A single trial's data as new groups, each of which joins some of the old ones."""
         starts, samples = np.cumsum([0, *self.n]), self.samples

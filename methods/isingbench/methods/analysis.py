@@ -12,6 +12,7 @@ from isingbench.datasets._support.pairs import position
 from isingbench.datasets._support.seeds import derived_key
 from isingbench.datasets.data import Covariate, Data
 from isingbench.datasets.reading.cells import folded
+from isingbench.datasets.reading.request import Request
 from isingbench.methods.assessment import Calibration, assess
 from isingbench.methods.calibration.edges import simultaneous
 from isingbench.methods.calibration.resampling import resamples_for
@@ -47,6 +48,10 @@ class Analysis:
     @property
     def uses_gaps(self) -> bool:
         return self.method.adjusts and not self.permute
+
+    def read(self, request: Request, sources: Mapping[str, Any]) -> dict[float | None, Data]:
+        """The data at each cut, without incomplete rows if this analysis cannot use them."""
+        return (request if self.uses_gaps else replace(request, missing="drop")).read(sources)
 
     def _calibration(self) -> Calibration:
         reach = self.level * (self.comparisons if self.uses_gaps else 1)

@@ -116,8 +116,7 @@ def compare(
         ours.pop("edges", None),
     )
     request = Request(**ours, paired=paired if isinstance(paired, str) else None)
-    sources = _sources(first, second, request.by)
-    cuts = (request if analysis.uses_gaps else replace(request, missing="drop")).read(sources)
+    cuts = analysis.read(request, _sources(first, second, request.by))
     if not isinstance(paired, str) and paired:
         cuts = {cut: _paired_in_order(data) for cut, data in cuts.items()}
     return analysis.of_cuts(cuts)

@@ -25,8 +25,7 @@ from isingbench.reports.verdict import Verdict
 
 
 def groups_verdict(files: Sequence[Path], request: Request, analysis: Analysis) -> Verdict:
-    cuts = (request if analysis.uses_gaps else replace(request, missing="drop")).read(labelled(files))
-    result = analysis.of_cuts(cuts)
+    result = analysis.of_cuts(analysis.read(request, labelled(files)))
     return Verdict(result, list(result.data.labels), analysis.seed)
 
 
